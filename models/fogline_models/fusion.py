@@ -1,0 +1,83 @@
+"""Joins the networks' outputs into one distribution over metres, and reads it off."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogline_models.bundle import Manifest
+from fogline_models.pixels import Floats
+from fogline_models.reading import FAULTS, Reading
+from fogline_models.scales import CEILING_M, FLOOR_M, GRADE_CUTS_M, grade_of, level_of, range_of
+
+Outputs = dict[str, Floats]
+
+# Fog of five times the farthest distance in view still takes 45% of the contrast there.
+# Thinner fog cannot be told from a dull day or a dull lens.
+SEEN_PER_METRE_OF_VIEW = 5
+
+
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(-1, keepdims=True), dtype=np.float64)
+    probabilities: Floats = odds / odds.sum(-1, keepdims=True)
+    return probabilities
+
+
+class Fusion:
+    """A weighted product of the networks' distributions, on the union of their bins and the grades."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        cuts = {cut for network in manifest.networks.values() for cut in network.cuts_m}
+        self.cuts_m = np.array(sorted({*cuts, *GRADE_CUTS_M, CEILING_M}))
+        lower_m = np.array([FLOOR_M, *self.cuts_m])
+        # The last bin is "the ceiling or more", so all of it reads as the ceiling.
+        self._log_edges = np.log([*lower_m, lower_m[-1]])
+        self._grade_starts = np.searchsorted(lower_m, [FLOOR_M, *GRADE_CUTS_M])
+        self._clear = lower_m >= GRADE_CUTS_M[-1]
+        self._own_bins = {
+            name: np.searchsorted(network.cuts_m, lower_m, side="right")
+            for name, network in manifest.networks.items()
+        }
+
+    def distributions(self, outputs: Mapping[str, Outputs]) -> Floats:
+        """One row of bin probabilities for each picture."""
+        pooled = self._clear * self._manifest.clear_log_odds
+        for name, output in outputs.items():
+            own = self._own_bins[name]
+            shared_out = output["logits"][:, own] - np.log(np.bincount(own))[own]
+            pooled = pooled + self._manifest.networks[name].exponent * shared_out
+        return softmax(pooled)
+
+    def readings(self, outputs: Mapping[str, Outputs]) -> list[Reading]:
+        distributions = self.distributions(outputs)
+        usability = np.mean([softmax(output["usability"]) for output in outputs.values()], axis=0)
+        view_m = np.exp(np.mean([output["log_view_m"][:, 0] for output in outputs.values()], axis=0))
+        regions = next(output["region"] for output in outputs.values() if "region" in output)
+        return [self._reading(*row) for row in zip(distributions, usability, view_m, regions, strict=True)]
+
+    def unusable(self, reason: str) -> Reading:
+        return Reading(status="unusable", reason=reason, model=self._manifest.model)
+
+    def _reading(self, distribution: Floats, usability: Floats, view_m: float, region: NDArray[Any]) -> Reading:
+        if 1 - usability[0] > self._manifest.unusable_above:
+            return self.unusable(FAULTS[usability[1:].argmax()])
+        cumulative = np.concatenate([[0], distribution.cumsum()])
+        quantiles = np.exp(np.interp([0.1, 0.5, 0.9], cumulative, self._log_edges))
+        low_m, visibility_m, high_m = (min(round(metres), CEILING_M) for metres in quantiles)
+        grade = grade_of(visibility_m)
+        sees_to_m = round(float(view_m) * SEEN_PER_METRE_OF_VIEW / 10) * 10
+        return Reading(
+            status="ok",
+            visibility_m=visibility_m,
+            interval_m=(low_m, high_m),
+            # Fog itself hides how far the view goes, so the limit is given only where it is the tighter one.
+            sees_to_m=sees_to_m if sees_to_m < min(visibility_m, GRADE_CUTS_M[-1]) else None,
+            grade=grade,
+            range=range_of(grade),
+            level=level_of(visibility_m),
+            probabilities=np.add.reduceat(distribution, self._grade_starts).round(3).tolist(),
+            region=region.astype(float).round(3).tolist(),
+            model=self._manifest.model,
+        )

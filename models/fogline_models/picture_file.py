@@ -1,0 +1,69 @@
+"""Decodes picture files to upright 8-bit RGB, whatever their name."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from fogline_models.errors import NotAPictureError, PictureError, PictureTooLargeError
+from fogline_models.pixels import Pixels
+
+MAX_BYTES = 64 * 2**20
+MAX_PIXELS = 50_000_000
+MIN_SIDE = 32
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+_SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
+_TOO_MANY_PIXELS = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
+
+
+def read_limited(path: Path) -> bytes:
+    """The file's bytes, or just enough of them for `decode` to tell that there are too many."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise PictureError(f"the file cannot be read: {error.strerror}") from error
+
+
+def decode(data: bytes, least_side: int) -> tuple[Pixels, tuple[int, int]]:
+    """The pixels and the full upright size. A JPEG is decoded as small as `least_side` allows."""
+    if not data:
+        raise PictureError("the picture is empty (0 bytes)")
+    if len(data) > MAX_BYTES:
+        raise PictureTooLargeError(f"the picture is over the limit of {MAX_BYTES // 2**20} MiB")
+    try:
+        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+            size = _checked_size(image)
+            image.draft("RGB", (least_side, least_side))
+            ImageOps.exif_transpose(image, in_place=True)
+            return _rgb(image), size
+    except UnidentifiedImageError as error:
+        raise NotAPictureError(
+            "not a JPEG, PNG, WebP, BMP or TIFF picture, or its header is truncated"
+        ) from error
+    except Image.DecompressionBombError as error:
+        raise PictureTooLargeError(_TOO_MANY_PIXELS) from error
+    except (OSError, SyntaxError, ValueError, TypeError, EOFError) as error:  # Pillow's decoders raise them all.
+        raise PictureError(f"the picture is truncated or corrupt: {error}") from error
+
+
+def _checked_size(image: Image.Image) -> tuple[int, int]:
+    width, height = image.size
+    if width * height > MAX_PIXELS:
+        raise PictureTooLargeError(f"{_TOO_MANY_PIXELS}: {width}x{height}")
+    if min(width, height) < MIN_SIDE:
+        raise PictureError(f"the picture is too small to grade: {width}x{height}, under {MIN_SIDE} pixels a side")
+    # Pillow reports a TIFF's size upright already.
+    sideways = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS_ORIENTATIONS
+    return (height, width) if sideways else (width, height)
+
+
+def _rgb(image: Image.Image) -> Pixels:
+    if image.mode == "F":
+        raise PictureError("floating-point pictures have no agreed white; save it with 8 or 16 bits")
+    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey instead of scaling it.
+        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    if image.mode == "P":  # Straight to RGB, a palette with transparency draws a warning.
+        image = image.convert("RGBA")
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
