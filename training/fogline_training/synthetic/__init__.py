@@ -1,0 +1,1 @@
+"""Scenes, fog and cameras, rendered with NumPy and OpenCV alone."""

@@ -1,0 +1,87 @@
+"""One labelled picture from a clear scene: framing, weather, lens, sensor and overlays, all at random."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fogline_models.pixels import Floats, Pixels, resized
+from fogline_models.reading import Fault
+from fogline_training.synthetic import lighting, sensor
+from fogline_training.synthetic.faults import SPOILERS
+from fogline_training.synthetic.fields import Rng, chance, log_uniform, one_of, weighted
+from fogline_training.synthetic.fog import random_fog
+from fogline_training.synthetic.lens import through_lens
+from fogline_training.synthetic.overlays import with_overlays
+from fogline_training.synthetic.scene import Light, Scene
+
+CLEAR_M = math.inf
+_OVERSAMPLING = 1.4  # Cameras have more pixels than the networks, so flaws are made finer than their input.
+_WEATHER_M = {
+    (20, 50): 8,
+    (50, 100): 9,
+    (100, 200): 10,
+    (200, 500): 13,
+    (500, 1000): 10,
+    (1000, 2000): 6,
+    (2000, 30_000): 20,
+    None: 24,
+}
+_FAULTS: dict[Fault, float] = {"blank": 2, "placeholder": 4, "corrupt": 3, "covered": 1.5}
+
+
+@dataclass(frozen=True)
+class Shot:
+    pixels: Pixels
+    visibility_m: float
+    view_m: float
+    farthest: Floats  # High on the farthest things that still show.
+    fault: Fault | None = None
+
+
+def random_visibility_m(rng: Rng) -> float:
+    span = weighted(rng, _WEATHER_M)
+    return log_uniform(rng, *span) if span else CLEAR_M
+
+
+def framed(scene: Scene, rng: Rng, side: int) -> Scene:
+    """A random part of the scene, favouring its top, where the distance is."""
+    height, width = scene.depth_m.shape
+    share = rng.uniform(0.6, 1) if chance(rng, 0.7) else 1.0
+    crop_width, crop_height = (round(each * min(1, share * log_uniform(rng, 0.85, 1.18))) for each in (width, height))
+    left, top = rng.random() * (width - crop_width), rng.random() ** 2 * (height - crop_height)
+    part = scene.cropped(int(left), int(top), crop_width, crop_height).resized(side, side)
+    return part.mirrored() if chance(rng, 0.5) else part
+
+
+def relit(scene: Scene, rng: Rng, light: Light) -> Scene:
+    """A daytime scene at another hour, since few stills show twilight, unlit roads or infrared."""
+    if light == Light.TWILIGHT:
+        return replace(scene, radiance=scene.radiance * lighting.twilight_colour(rng), light=light)
+    lit = lighting.infrared_beam(scene.depth_m, rng) * (1.0 if light == Light.INFRARED else log_uniform(rng, 0.03, 0.4))
+    radiance = np.minimum(scene.radiance, 1) * (lit + log_uniform(rng, 0.001, 0.02))[..., None]
+    for _ in range(rng.integers(0, 14)):  # Far lamps.
+        row, column = (int(rng.integers(each - 1)) for each in scene.depth_m.shape)
+        if scene.solid[row, column] and scene.depth_m[row, column] > 60:
+            radiance[row : row + 2, column] = lighting.lamp_colour(rng) * log_uniform(rng, 1, 40)
+    return replace(scene, radiance=radiance, light=light)
+
+
+def photographed(scene: Scene, visibility_m: float, rng: Rng) -> Pixels:
+    light = scene.radiance if visibility_m == CLEAR_M else random_fog(scene, visibility_m, rng)
+    return with_overlays(sensor.developed(through_lens(light, rng), scene.light, rng), rng)
+
+
+def random_shot(scene: Scene, rng: Rng, size: int, visibility_m: float, fault_share: float = 0.0) -> Shot:
+    scene = framed(scene, rng, round(size * _OVERSAMPLING))
+    if scene.light == Light.DAY and chance(rng, 0.13):
+        scene = relit(scene, rng, one_of(rng, [Light.TWILIGHT, Light.INFRARED, Light.NIGHT]))
+    if visibility_m < 130 and chance(rng, 0.12):  # From a high mast with a long lens, dense fog hides everything.
+        scene = replace(scene, depth_m=np.where(scene.solid, scene.depth_m + visibility_m * rng.uniform(0.6, 2), scene.depth_m))
+    pixels = photographed(scene, visibility_m, rng)
+    fault = weighted(rng, _FAULTS) if chance(rng, fault_share) else None
+    if fault:
+        pixels = SPOILERS[fault](pixels, rng)
+    view_m = scene.view_m
+    farthest = np.exp(-2 * np.log(scene.depth_m / min(view_m, visibility_m * 0.6)) ** 2) * scene.solid
+    return Shot(resized(sensor.transmitted(pixels, rng), size, size), visibility_m, view_m, farthest, fault)
