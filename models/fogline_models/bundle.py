@@ -27,6 +27,11 @@ def weights_file(network: str) -> str:
     return f"{network}.weights"
 
 
+def check_key(network: str, variant: Variant) -> str:
+    """Under which the check file holds the logits that this graph must give."""
+    return f"{network}.{variant}"
+
+
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,11 @@
-"""Names of the places and precisions a network can run in."""
+"""The places and precisions a network can run in."""
 
+import os
 from typing import Literal
 
 Device = Literal["auto", "cpu", "cuda", "tensorrt"]
 Precision = Literal["auto", "float"]
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -50,7 +50,9 @@ class Frame:
 
         def scale(width: int, height: int) -> Pixels:
             enough = pixels.shape[1] >= min(width, full_width) and pixels.shape[0] >= min(height, full_height)
-            return resized(pixels if enough else picture_file.decode(data, max(width, height))[0], width, height)
+            return resized(
+                pixels if enough else picture_file.decode(data, max(width, height))[0], width, height
+            )
 
         return cls(full_width, full_height, scale)
 

@@ -1,14 +1,12 @@
 """Joins the networks' outputs into one distribution over metres, and reads it off."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fogline_models.bundle import Manifest
 from fogline_models.pixels import Floats
-from fogline_models.reading import FAULTS, Reading
+from fogline_models.reading import FAULTS, Reading, Region
 from fogline_models.scales import CEILING_M, FLOOR_M, GRADE_CUTS_M, grade_of, level_of, range_of
 
 Outputs = dict[str, Floats]
@@ -54,13 +52,20 @@ class Fusion:
         distributions = self.distributions(outputs)
         usability = np.mean([softmax(output["usability"]) for output in outputs.values()], axis=0)
         view_m = np.exp(np.mean([output["log_view_m"][:, 0] for output in outputs.values()], axis=0))
-        regions = next(output["region"] for output in outputs.values() if "region" in output)
+        attended = (
+            output["region"].astype(float).round(3).tolist()
+            for output in outputs.values()
+            if "region" in output
+        )
+        regions = next(attended, [None] * len(distributions))
         return [self._reading(*row) for row in zip(distributions, usability, view_m, regions, strict=True)]
 
     def unusable(self, reason: str) -> Reading:
         return Reading(status="unusable", reason=reason, model=self._manifest.model)
 
-    def _reading(self, distribution: Floats, usability: Floats, view_m: float, region: NDArray[Any]) -> Reading:
+    def _reading(
+        self, distribution: Floats, usability: Floats, view_m: float, region: Region | None
+    ) -> Reading:
         if 1 - usability[0] > self._manifest.unusable_above:
             return self.unusable(FAULTS[usability[1:].argmax()])
         cumulative = np.concatenate([[0], distribution.cumsum()])
@@ -78,6 +83,6 @@ class Fusion:
             range=range_of(grade),
             level=level_of(visibility_m),
             probabilities=np.add.reduceat(distribution, self._grade_starts).round(3).tolist(),
-            region=region.astype(float).round(3).tolist(),
+            region=region,
             model=self._manifest.model,
         )

@@ -29,7 +29,9 @@ class Grader:
         precision: Precision = "auto",
     ) -> None:
         bundle = Bundle.open(model_dir)
-        opened = {name: open_session(bundle, name, device, precision, threads) for name in bundle.manifest.networks}
+        opened = {
+            name: open_session(bundle, name, device, precision, threads) for name in bundle.manifest.networks
+        }
         self._sessions = {name: session for name, (session, _) in opened.items()}
         self._fusion = Fusion(bundle.manifest)
         self.variants = {name: variant for name, (_, variant) in opened.items()}
@@ -45,7 +47,9 @@ class Grader:
         readings = []
         for start in range(0, len(pictures), self.max_batch):
             batch = np.stack(pictures[start : start + self.max_batch])
-            readings += self._fusion.readings({name: each.run(batch) for name, each in self._sessions.items()})
+            readings += self._fusion.readings(
+                {name: each.run(batch) for name, each in self._sessions.items()}
+            )
         return [
             self._fusion.unusable("blank") if _is_flat(picture) else reading
             for picture, reading in zip(pictures, readings, strict=True)

@@ -1,6 +1,7 @@
 """Decodes picture files to upright 8-bit RGB, whatever their name."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +14,33 @@ MAX_BYTES = 64 * 2**20
 MAX_PIXELS = 50_000_000
 MIN_SIDE = 32
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"})
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".flv", ".mpg", ".wmv", ".h264", ".h265"}
+)
+_SIGNATURE = re.compile(rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|BM....\0\0\0\0|II[*+]\0|MM\0[*+]", re.DOTALL)
 _SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 _TOO_MANY_PIXELS = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
 
 
-def read_limited(path: Path) -> bytes:
+def files_under(folder: Path) -> list[Path]:
+    """Every file at any depth that is not hidden, in order of name."""
+    paths = (path for path in folder.rglob("*") if path.is_file() or not path.exists())
+    return sorted(
+        path for path in paths if not any(part[0] == "." for part in path.relative_to(folder).parts)
+    )
+
+
+def is_picture(path: Path) -> bool:
+    """Whether the file starts as a picture does, whole or not."""
+    return _SIGNATURE.match(read_limited(path, 12)) is not None
+
+
+def read_limited(path: Path, most_bytes: int = MAX_BYTES + 1) -> bytes:
     """The file's bytes, or just enough of them for `decode` to tell that there are too many."""
     try:
         with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+            return file.read(most_bytes)
     except OSError as error:
         raise PictureError(f"the file cannot be read: {error.strerror}") from error
 
@@ -44,18 +63,32 @@ def decode(data: bytes, least_side: int) -> tuple[Pixels, tuple[int, int]]:
         ) from error
     except Image.DecompressionBombError as error:
         raise PictureTooLargeError(_TOO_MANY_PIXELS) from error
-    except (OSError, SyntaxError, ValueError, TypeError, EOFError) as error:  # Pillow's decoders raise them all.
+    except (
+        OSError,
+        SyntaxError,
+        ValueError,
+        TypeError,
+        EOFError,
+    ) as error:  # Pillow's decoders raise them all.
         raise PictureError(f"the picture is truncated or corrupt: {error}") from error
+
+
+def require_gradable_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise PictureTooLargeError(f"{_TOO_MANY_PIXELS}: {width}x{height}")
+    if min(width, height) < MIN_SIDE:
+        raise PictureError(
+            f"the picture is too small to grade: {width}x{height}, under {MIN_SIDE} pixels a side"
+        )
 
 
 def _checked_size(image: Image.Image) -> tuple[int, int]:
     width, height = image.size
-    if width * height > MAX_PIXELS:
-        raise PictureTooLargeError(f"{_TOO_MANY_PIXELS}: {width}x{height}")
-    if min(width, height) < MIN_SIDE:
-        raise PictureError(f"the picture is too small to grade: {width}x{height}, under {MIN_SIDE} pixels a side")
+    require_gradable_size(width, height)
     # Pillow reports a TIFF's size upright already.
-    sideways = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS_ORIENTATIONS
+    sideways = (
+        image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS_ORIENTATIONS
+    )
     return (height, width) if sideways else (width, height)
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from fogline_models.scales import CEILING_M, Level
 
 Fault = Literal["blank", "placeholder", "corrupt", "covered"]
+Region = tuple[float, float, float, float]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
 
 
@@ -24,14 +25,17 @@ class Reading(BaseModel):
     visibility_m: int | None = Field(
         None, description=f"Meteorological optical range. {CEILING_M} means this or more."
     )
-    frame_visibility_m: int | None = Field(None, description="For a camera, the figure from this frame alone.")
+    frame_visibility_m: int | None = Field(
+        None, description="For a camera, the figure from this frame alone."
+    )
     interval_m: tuple[int, int] | None = Field(None, description="An 80% interval for the visibility.")
     sees_to_m: int | None = Field(None, description="Set when the view is too short to show thinner fog.")
     grade: int | None = Field(None, description="From 1, the densest fog, to 6.")
     range: str | None = None
     level: Level | None = None
     probabilities: tuple[float, ...] | None = Field(None, description="Of grades 1 to 6.")
-    region: tuple[float, float, float, float] | None = Field(
-        None, description="The farthest visible region: left, top, right, bottom, in fractions of the picture."
+    region: Region | None = Field(
+        None,
+        description="The farthest visible region: left, top, right, bottom, in fractions of the picture.",
     )
     model: str

@@ -9,14 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from fogline_models.bundle import CHECK_FILE, INPUT_NAME, Bundle, Variant
+from fogline_models.bundle import CHECK_FILE, INPUT_NAME, Bundle, Variant, check_key
 from fogline_models.devices import Device, Precision
 from fogline_models.errors import BundleError, DeviceError
 from fogline_models.fusion import Outputs, softmax
 from fogline_models.pixels import Floats, Pixels
-
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read when onnxruntime is imported.
-import onnxruntime
+from fogline_models.runtime import onnxruntime
 
 logger = logging.getLogger(__name__)
 
@@ -113,7 +111,9 @@ def _open_on_gpu(bundle: Bundle, network: str, device: Device) -> tuple[CpuSessi
         try:
             session = BoundSession(graph, providers, size)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
-            raise DeviceError(f"device {device} cannot be used: {error}. Is the `gpu` extra installed?") from error
+            raise DeviceError(
+                f"device {device} cannot be used: {error}. Is the `gpu` extra installed?"
+            ) from error
         if _passes_check(session, bundle, network, variant):
             return session, f"{device} {variant}"
     raise DeviceError(f"{network} does not give the bundle's check output on device {device}")
@@ -127,14 +127,15 @@ def _tensorrt(input_size: int) -> tuple[str, dict[str, str]]:
     }
 
 
-def largest_gap(logits: Floats, expected: Floats) -> float:
-    """How far apart two sets of distributions are, at worst, in cumulative probability."""
-    return float(np.abs((softmax(logits) - softmax(expected)).cumsum(-1)).max())
+def gaps(logits: Floats, expected: Floats) -> Floats:
+    """How far apart each pair of distributions is, at worst, in cumulative probability."""
+    largest: Floats = np.abs((softmax(logits) - softmax(expected)).cumsum(-1)).max(-1)
+    return largest
 
 
 def _passes_check(session: CpuSession, bundle: Bundle, network: str, variant: Variant) -> bool:
     with np.load(bundle.verified(CHECK_FILE), allow_pickle=False) as check:
-        gap = largest_gap(session.run(check[INPUT_NAME])["logits"], check[f"{network}.{variant}"])
+        gap = float(gaps(session.run(check[INPUT_NAME])["logits"], check[check_key(network, variant)]).max())
     if not (passed := gap <= CHECK_TOLERANCE):
         logger.warning("%s in %s fails the bundle's check on this machine and is not used", network, variant)
     return passed

@@ -54,13 +54,21 @@ class Canvas:
 
     def copy(self) -> Self:
         twin = copy.copy(self)
-        twin.albedo, twin.emission, twin.depth_m = self.albedo.copy(), self.emission.copy(), self.depth_m.copy()
+        twin.albedo, twin.emission, twin.depth_m = (
+            self.albedo.copy(),
+            self.emission.copy(),
+            self.depth_m.copy(),
+        )
         return twin
 
     def world(self, depth_m: Floats) -> tuple[Floats, Floats, Floats]:
         """Where each pixel's ray is at this distance."""
         z = self.ray_z * depth_m
-        return self.mount.x_m + self.ray_x * depth_m - self.bend * z * z, self.mount.height_m + self.ray_y * depth_m, z
+        return (
+            self.mount.x_m + self.ray_x * depth_m - self.bend * z * z,
+            self.mount.height_m + self.ray_y * depth_m,
+            z,
+        )
 
     def ground_depth_m(self) -> Floats:
         depth: Floats = self.mount.height_m / np.maximum(-self.ray_y, self.mount.height_m / SKY_M)
@@ -70,7 +78,9 @@ class Canvas:
         """The distance to an endless upright wall that follows the road."""
         gap = x_m - self.mount.x_m
         discriminant = self.ray_x**2 - 4 * self.bend * self.ray_z**2 * gap
-        closing = (math.copysign(1, gap) * self.ray_x + np.sqrt(np.maximum(discriminant, 0))) / (2 * abs(gap) + 1e-3)
+        closing = (math.copysign(1, gap) * self.ray_x + np.sqrt(np.maximum(discriminant, 0))) / (
+            2 * abs(gap) + 1e-3
+        )
         depth: Floats = 1 / np.maximum(closing * (discriminant > 0), 1 / SKY_M)
         return depth
 
@@ -88,7 +98,10 @@ class Canvas:
         seen = world @ self._rotation
         if seen[:, 2].min() < _NEAR_M:
             return None
-        pixels = seen[:, :2] / seen[:, 2:] * (self.focal_px, -self.focal_px) + (self.shape[1] / 2, self.shape[0] / 2)
+        pixels = seen[:, :2] / seen[:, 2:] * (self.focal_px, -self.focal_px) + (
+            self.shape[1] / 2,
+            self.shape[0] / 2,
+        )
         return pixels, math.hypot(*seen.mean(0))
 
     def window(self, pixels: Floats) -> Window | None:
@@ -114,22 +127,32 @@ class Canvas:
         fixed_point = ((pixels - (window[1].start, window[0].start)) * 2**_SUBPIXEL_BITS).astype(np.int32)
         cv2.fillConvexPoly(outline, fixed_point, 1, shift=_SUBPIXEL_BITS)
         # A face thinner than a pixel still fills whole ones, so it fades to its true area.
-        thinness = min(1.0, 1.3 * cv2.contourArea(pixels.astype(np.float32)) / max(1, cv2.countNonZero(outline)))
+        thinness = min(
+            1.0, 1.3 * cv2.contourArea(pixels.astype(np.float32)) / max(1, cv2.countNonZero(outline))
+        )
         self.stamp(window, outline * np.float32(thinness), distance_m * 0.98 - lift_m, albedo)
 
-    def panel(self, foot: Point, width_m: float, height_m: float, albedo: Floats, lift_m: float = 0.0) -> None:
+    def panel(
+        self, foot: Point, width_m: float, height_m: float, albedo: Floats, lift_m: float = 0.0
+    ) -> None:
         """An upright rectangle across the road, standing on `foot`."""
         x, y, z = foot
         left, right, top = x - width_m / 2, x + width_m / 2, y + height_m
         self.face([(left, y, z), (right, y, z), (right, top, z), (left, top, z)], albedo, lift_m)
 
-    def box(self, foot: Point, size: Point, albedo: Floats, taper: float = 0.0, roof: Floats | None = None) -> None:
+    def box(
+        self, foot: Point, size: Point, albedo: Floats, taper: float = 0.0, roof: Floats | None = None
+    ) -> None:
         """A box whose near edge stands on `foot`. `taper` narrows it towards the top."""
         (x, y, z), (width, height, length) = foot, size
         plan = [(-0.5, 0.0), (0.5, 0.0), (0.5, 1.0), (-0.5, 1.0)]
         low = [(x + across * width, y, z + along * length) for across, along in plan]
         high = [
-            (x + across * width * (1 - taper / 2), y + height, z + (0.5 + (along - 0.5) * (1 - taper)) * length)
+            (
+                x + across * width * (1 - taper / 2),
+                y + height,
+                z + (0.5 + (along - 0.5) * (1 - taper)) * length,
+            )
             for across, along in plan
         ]
         near, far = (0, 3) if self.mount.x_m < x + self.bend * z * z else (1, 2)
@@ -146,4 +169,6 @@ class Canvas:
             radius_px = radius_m * self.focal_px / distance_m
             spread = radiance * min(1.0, 3 * radius_px) ** 1.5
             cv2.circle(self.emission, (x, y), round(radius_px), spread.tolist(), -1)
-            cv2.circle(self.depth_m, (x, y), round(radius_px) + 1, min(distance_m, float(self.depth_m[y, x])), -1)
+            cv2.circle(
+                self.depth_m, (x, y), round(radius_px) + 1, min(distance_m, float(self.depth_m[y, x])), -1
+            )

@@ -49,7 +49,9 @@ def smooth_noise(rng: Rng, shape: Shape, cells: float, stretch: float = 1.0) -> 
     return np.asarray(noise, np.float32)
 
 
-def fractal_noise(rng: Rng, shape: Shape, cells: float, roughness: float = 0.6, stretch: float = 1.0) -> Floats:
+def fractal_noise(
+    rng: Rng, shape: Shape, cells: float, roughness: float = 0.6, stretch: float = 1.0
+) -> Floats:
     """Octaves of smooth noise from `cells` across down to two pixels."""
     octaves = max(1, int(math.log(shape[1] / 2 / cells, 2.3)) + 1)
     weights = [roughness**octave for octave in range(octaves)]
@@ -83,7 +85,9 @@ def blurred(image: Floats, sigma_share: float) -> Floats:
 
 def coordinates(shape: Shape) -> tuple[Floats, Floats]:
     """A row of x and a column of y, each from 0 to 1."""
-    return np.linspace(0, 1, shape[1], dtype=np.float32)[None], np.linspace(0, 1, shape[0], dtype=np.float32)[:, None]
+    return np.linspace(0, 1, shape[1], dtype=np.float32)[None], np.linspace(0, 1, shape[0], dtype=np.float32)[
+        :, None
+    ]
 
 
 def spot(shape: Shape, x: float, y: float, radius: float) -> Floats:

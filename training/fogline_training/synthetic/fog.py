@@ -36,13 +36,21 @@ def random_fog(scene: Scene, visibility_m: float, rng: Rng) -> Floats:
     """The light that reaches the lens through even or patchy fog, with haloes around lamps."""
     path_m = scene.depth_m
     if chance(rng, 0.4):
-        path_m = path_m * np.exp(smooth_noise(rng, path_m.shape, rng.uniform(2, 6), 2) * rng.uniform(0.05, 0.3))
+        path_m = path_m * np.exp(
+            smooth_noise(rng, path_m.shape, rng.uniform(2, 6), 2) * rng.uniform(0.05, 0.3)
+        )
     passed = transmission(path_m, visibility_m)
-    airlight = _by_day(scene, rng) if scene.light in (Light.DAY, Light.TWILIGHT) else _by_night(scene, visibility_m, rng)
+    airlight = (
+        _by_day(scene, rng)
+        if scene.light in (Light.DAY, Light.TWILIGHT)
+        else _by_night(scene, visibility_m, rng)
+    )
     seen = mix(airlight, scene.radiance, passed)
     if scene.radiance.max() > LAMP_RADIANCE:
         # Droplets scatter forward, so a lamp's halo outlasts the lamp.
-        scattered = np.maximum(scene.radiance - LAMP_RADIANCE, 0) * (np.sqrt(passed) * (1 - passed))[..., None]
+        scattered = (
+            np.maximum(scene.radiance - LAMP_RADIANCE, 0) * (np.sqrt(passed) * (1 - passed))[..., None]
+        )
         width = log_uniform(rng, 0.008, 0.02)
         seen += (blurred(scattered, width) + 2 * blurred(scattered, 3.5 * width)) * log_uniform(rng, 0.7, 5)
     return seen
@@ -53,7 +61,7 @@ def _by_day(scene: Scene, rng: Rng) -> Floats:
     brightness = luminance(scene.radiance[::4, ::4])
     ground = brightness[scene.solid[::4, ::4]]
     middle, bright = np.quantile(ground if ground.size else brightness, [0.5, 0.85]).tolist()
-    level = max(min(middle * log_uniform(rng, 2, 8), 1.3), bright * rng.uniform(1, 1.3))
+    level = max(min(middle * log_uniform(rng, 1.8, 6), 1.3), bright * rng.uniform(1, 1.3))
     tint = twilight_colour(rng) if scene.light == Light.TWILIGHT else colour(rng, (0.98, 1, 1.04), 0.03)
     _, ys = coordinates(scene.depth_m.shape)
     unevenness = smooth_noise(rng, scene.depth_m.shape, rng.uniform(2, 5)) * log_uniform(rng, 0.01, 0.15)
@@ -65,8 +73,14 @@ def _by_night(scene: Scene, visibility_m: float, rng: Rng) -> Floats:
     """Fog has only the light of the scene's own lamps, and of the camera's."""
     light = np.minimum(scene.radiance, 8)
     spread = blurred(light, rng.uniform(0.08, 0.2))
-    airlight: Floats = (spread + spread.mean((0, 1)) * rng.uniform(0.2, 1.5) + 0.002) * log_uniform(rng, 0.6, 2.5)
+    airlight: Floats = (spread + spread.mean((0, 1)) * rng.uniform(0.2, 1.5) + 0.002) * log_uniform(
+        rng, 0.6, 2.5
+    )
     if scene.light == Light.INFRARED:
-        beam = 0.3 + spot(scene.depth_m.shape, rng.uniform(0.2, 0.8), rng.uniform(0.3, 0.8), rng.uniform(0.4, 1))
-        airlight += (beam * (log_uniform(rng, 3, 25) / visibility_m))[..., None]  # Backscatter grows with density.
+        beam = 0.3 + spot(
+            scene.depth_m.shape, rng.uniform(0.2, 0.8), rng.uniform(0.3, 0.8), rng.uniform(0.4, 1)
+        )
+        airlight += (beam * (log_uniform(rng, 3, 25) / visibility_m))[
+            ..., None
+        ]  # Backscatter grows with density.
     return airlight

@@ -22,8 +22,12 @@ def random_mount(road: Road, rng: Rng, aspect: float, low_share: float) -> Mount
     field_of_view = math.radians(rng.uniform(35, 80) if low else rng.uniform(24, 68))
     half_height = math.tan(field_of_view / 2) / aspect
     # The horizon's row, from 0 at the top to 1 at the bottom.
-    horizon = rng.uniform(0.3, 0.7) if low else rng.uniform(-0.6, 0) if chance(rng, 0.35) else rng.uniform(0, 0.45)
-    x_m = road.edge_m * (rng.uniform(-1, 1) if low or chance(rng, 0.35) else one_of(rng, [-1, 1]) * rng.uniform(1, 1.4))
+    horizon = (
+        rng.uniform(0.3, 0.7) if low else rng.uniform(-0.6, 0) if chance(rng, 0.35) else rng.uniform(0, 0.45)
+    )
+    x_m = road.edge_m * (
+        rng.uniform(-1, 1) if low or chance(rng, 0.35) else one_of(rng, [-1, 1]) * rng.uniform(1, 1.4)
+    )
     inward = -x_m / road.edge_m * rng.uniform(0, 0.5 if low else 0.33) + rng.normal(0, 0.1)
     return Mount(
         x_m=x_m,
@@ -53,7 +57,9 @@ def paint_surroundings(canvas: Canvas, road: Road, rng: Rng, dark: bool) -> None
         if chance(rng, 0.4):
             landscape.paint_ridge(canvas, log_uniform(rng, 1200, 4000), rng.uniform(30, 200), road, rng, 0.45)
     if setting == "town" or chance(rng, 0.2):
-        roadside.paint_buildings(canvas, road, rng, int(rng.integers(8, 25) if setting == "town" else 3), dark)
+        roadside.paint_buildings(
+            canvas, road, rng, int(rng.integers(8, 25) if setting == "town" else 3), dark
+        )
     if chance(rng, 0.45 if setting == "mountains" else 0.9):
         roadside.paint_trees(canvas, road, rng, int(log_uniform(rng, 40 if setting == "wooded" else 4, 160)))
     if chance(rng, 0.6):
@@ -85,7 +91,9 @@ def random_scene(rng: Rng, width: int, height: int, low_share: float = 0.45) -> 
         roadside.paint_lamp_posts(canvas, posts_x_m, spacing_m, rng, glow)
     vehicles = random_traffic(road, rng, int(log_uniform(rng, 0.4, 45)))
     if mount.height_m < 4 and chance(rng, 0.08):  # A lorry that fills the view.
-        vehicles.append(random_vehicle(rng, mount.x_m + rng.normal(0, 1.5), rng.uniform(3, 8), 25, lorry=True))
+        vehicles.append(
+            random_vehicle(rng, mount.x_m + rng.normal(0, 1.5), rng.uniform(3, 8), 25, lorry=True)
+        )
     lights_on = light != Light.DAY or chance(rng, 0.5)
     paint_traffic(canvas, vehicles, 0, _VEHICLE_LIGHTS[light] * lights_on * log_uniform(rng, 0.5, 2))
 
@@ -93,10 +101,14 @@ def random_scene(rng: Rng, width: int, height: int, low_share: float = 0.45) -> 
         return _by_daylight(canvas, rng, light)
     illumination = lighting.headlight_pools(canvas, vehicles)[..., None] * 1.5 + log_uniform(rng, 0.003, 0.08)
     if has_posts or tunnel:
-        illumination = illumination + lighting.street_light(canvas, posts_x_m, spacing_m, rng)[..., None] * lamp_colour
+        illumination = (
+            illumination + lighting.street_light(canvas, posts_x_m, spacing_m, rng)[..., None] * lamp_colour
+        )
     if light == Light.INFRARED:
         illumination = illumination * 0.3 + lighting.infrared_beam(canvas.depth_m, rng)[..., None] * 2
-    return under_sky(canvas, illumination, lighting.night_sky(canvas, rng), np.zeros(canvas.shape, np.float32), light)
+    return under_sky(
+        canvas, illumination, lighting.night_sky(canvas, rng), np.zeros(canvas.shape, np.float32), light
+    )
 
 
 def _by_daylight(canvas: Canvas, rng: Rng, light: Light) -> Scene:

@@ -42,7 +42,13 @@ class Road:
         foliage = one_of(rng, [_PINES, _TWIGS] if verge == _SNOW else [_LEAVES, _LEAVES, _PINES, _TWIGS])
         median_m = 0.3 if lanes == 1 else log_uniform(rng, 0.8, 10)
         shade = 0.05 if verge == _SNOW else 0.3
-        return cls(lanes, median_m, rng.uniform(0.5, 3), colour(rng, verge, shade / 3, shade), colour(rng, foliage, 0.1, 0.3))
+        return cls(
+            lanes,
+            median_m,
+            rng.uniform(0.5, 3),
+            colour(rng, verge, shade / 3, shade),
+            colour(rng, foliage, 0.1, 0.3),
+        )
 
     @property
     def edge_m(self) -> float:
@@ -53,12 +59,16 @@ def _texture(rng: Rng, u: Floats, v: Floats, tile_m: float, roughness: float = 0
     """Noise fixed to a surface, looked up by metres along it."""
     tile = fractal_noise(rng, (_TILE, _TILE), 6, roughness)
     maps = [np.clip(each * (_TILE / tile_m), -3e4, 3e4).astype(np.float32) for each in (u, v)]
-    return np.asarray(cv2.remap(tile, maps[0], maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP), np.float32)
+    return np.asarray(
+        cv2.remap(tile, maps[0], maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP), np.float32
+    )
 
 
 def _stripe(offset_m: Floats, width_m: float, pixel_m: Floats) -> Floats:
     """The share of each pixel that a painted line covers."""
-    covered: Floats = np.clip((width_m / 2 - np.abs(offset_m)) / pixel_m + 0.5, 0, np.minimum(1, width_m / pixel_m))
+    covered: Floats = np.clip(
+        (width_m / 2 - np.abs(offset_m)) / pixel_m + 0.5, 0, np.minimum(1, width_m / pixel_m)
+    )
     return covered
 
 
@@ -90,7 +100,10 @@ def paint_ground(canvas: Canvas, road: Road, rng: Rng) -> None:
     if chance(rng, 0.2):  # A junction with a crossing.
         junction_m, half_m = rng.uniform(20, 80), rng.uniform(5, 14)
         crossing = (np.abs(np.abs(z - junction_m) - half_m - 2) < 1.3) & paved
-        paint = paint * (np.abs(z - junction_m) > half_m + 4) + _stripe(_repeating(x, 1.2), 0.6, pixel_m) * crossing
+        paint = (
+            paint * (np.abs(z - junction_m) > half_m + 4)
+            + _stripe(_repeating(x, 1.2), 0.6, pixel_m) * crossing
+        )
         paved |= np.abs(z - junction_m) < half_m
     tarmac = mix(tarmac, colour(rng, (0.65, 0.65, 0.6)), np.minimum(paint, 1) * rng.uniform(0.2, 1))
     canvas.paint(depth_m < 0.79 * SKY_M, depth_m, np.where(paved[..., None], tarmac, land))
@@ -105,7 +118,11 @@ def paint_barrier(canvas: Canvas, x_m: float, rng: Rng, height_m: float) -> None
     if chance(rng, 0.55):
         rails = np.abs(_repeating(y - height_m + 0.12, rng.uniform(0.35, 0.8))) < 0.13
         solid &= rails | joints | (y < height_m * one_of(rng, [0, 0, 0.6]))
-    shade = _texture(rng, z / 3, y * 3, 12) * rng.uniform(0.1, 0.4) + np.sin(y * rng.uniform(4, 20)) * 0.25 - joints * 0.5
+    shade = (
+        _texture(rng, z / 3, y * 3, 12) * rng.uniform(0.1, 0.4)
+        + np.sin(y * rng.uniform(4, 20)) * 0.25
+        - joints * 0.5
+    )
     canvas.paint(solid, depth_m, colour(rng, (0.22, 0.21, 0.2), 0.06, 0.5) * np.exp(shade)[..., None])
 
 
@@ -114,7 +131,9 @@ def paint_tree_line(canvas: Canvas, x_m: float, foliage: Floats, rng: Rng) -> No
     _, y, z = canvas.world(depth_m)
     leaves = fractal_noise(rng, canvas.shape, 25, 0.9)
     crowns = _texture(rng, z, y * 2, 90, 0.6)
-    height_m = log_uniform(rng, 2, 20) * (1 + 0.25 * crowns + 0.07 * leaves + 0.3 * _texture(rng, z, y * 0, 700))
+    height_m = log_uniform(rng, 2, 20) * (
+        1 + 0.25 * crowns + 0.07 * leaves + 0.3 * _texture(rng, z, y * 0, 700)
+    )
     shade = leaves * rng.uniform(0.25, 0.6) + crowns * 0.35 + np.minimum(y / 10, 0.6) - 0.3
     stands = (y > 0) & (y < height_m) & (z > one_of(rng, [0, 0, rng.uniform(20, 200)]))
     canvas.paint(stands, depth_m, foliage * np.exp(np.clip(shade, -3, 3))[..., None])
@@ -131,7 +150,9 @@ def paint_ridge(canvas: Canvas, foot_m: float, height_m: float, road: Road, rng:
     bare = smoothstep(fractal_noise(rng, canvas.shape, 6, 0.75) - rng.uniform(0, 2.5))
     cover = mix(road.foliage * log_uniform(rng, 0.5, 1.5), road.verge * 0.8, bare)
     depth_m = np.minimum(foot_m + np.clip(rise, 0, 1) * foot_m * rng.uniform(1, 3), 0.79 * SKY_M)
-    canvas.paint((rise > 0) & (climbed < 1), depth_m, cover * np.exp(clumps * rng.uniform(0.12, 0.5))[..., None])
+    canvas.paint(
+        (rise > 0) & (climbed < 1), depth_m, cover * np.exp(clumps * rng.uniform(0.12, 0.5))[..., None]
+    )
 
 
 def paint_tunnel(canvas: Canvas, road: Road, rng: Rng) -> None:
@@ -140,7 +161,9 @@ def paint_tunnel(canvas: Canvas, road: Road, rng: Rng) -> None:
     lining = colour(rng, (0.3, 0.3, 0.28), 0.08, 0.4)
     for depth_m in (canvas.wall_depth_m(-road.edge_m), canvas.wall_depth_m(road.edge_m), roof_depth_m):
         x, y, z = canvas.world(depth_m)
-        shade = _texture(rng, z, x + y, 20) * 0.15 - (y > roof_m * 0.6) - (np.abs(_repeating(z, 6)) < 0.15) * 0.5
+        shade = (
+            _texture(rng, z, x + y, 20) * 0.15 - (y > roof_m * 0.6) - (np.abs(_repeating(z, 6)) < 0.15) * 0.5
+        )
         canvas.paint(y > 0, depth_m, lining * np.exp(shade)[..., None])
     for z_m in np.arange(5, 250, rng.uniform(5, 12)).tolist():
         canvas.lamp((0, roof_m - 0.2, z_m), 0.2, np.full(3, 20, np.float32))

@@ -19,7 +19,15 @@ from fogline_training.synthetic.scene import LAMP_RADIANCE
 
 
 def through_lens(light: Floats, rng: Rng) -> Floats:
-    effects = {_bloom: 0.9, _veil: 0.35, _dirt: 0.12, _drops: 0.08, _glare: 0.1, _defocus: 0.15, _vignette: 0.6}
+    effects = {
+        _bloom: 0.9,
+        _veil: 0.35,
+        _dirt: 0.12,
+        _drops: 0.08,
+        _glare: 0.1,
+        _defocus: 0.15,
+        _vignette: 0.6,
+    }
     for effect, probability in effects.items():
         if chance(rng, probability):
             light = effect(light, rng)
@@ -36,13 +44,19 @@ def _bloom(light: Floats, rng: Rng) -> Floats:
     if light.max() <= LAMP_RADIANCE:
         return light
     lamps, width = np.maximum(light - LAMP_RADIANCE, 0), log_uniform(rng, 0.004, 0.012)
-    bloomed: Floats = light + (blurred(lamps, width) + blurred(lamps, 4 * width) * 0.6) * log_uniform(rng, 0.05, 0.5)
+    bloomed: Floats = light + (blurred(lamps, width) + blurred(lamps, 4 * width) * 0.6) * log_uniform(
+        rng, 0.05, 0.5
+    )
     return bloomed
 
 
 def _veil(light: Floats, rng: Rng) -> Floats:
     share = log_uniform(rng, 0.08, 0.55) * np.exp(smooth_noise(rng, light.shape, 2.5) * rng.uniform(0, 0.35))
-    haze = blurred(np.minimum(light, 8), log_uniform(rng, 0.04, 0.25)) if chance(rng, 0.5) else _scattered(light, rng)
+    haze = (
+        blurred(np.minimum(light, 8), log_uniform(rng, 0.04, 0.25))
+        if chance(rng, 0.5)
+        else _scattered(light, rng)
+    )
     return mix(light, haze * rng.uniform(1, 1.4), np.minimum(share, 0.8))
 
 
@@ -55,14 +69,21 @@ def _drops(light: Floats, rng: Rng) -> Floats:
     cells = log_uniform(rng, 5, 20)
     wet = smoothstep(smooth_noise(rng, light.shape, cells) * 2 - rng.uniform(0, 2.5))
     rows, columns = np.indices(light.shape[:2], np.float32)
-    bent = [each + smooth_noise(rng, light.shape, cells) * (light.shape[1] / cells / 4) for each in (columns, rows)]
-    refracted = cv2.remap(blurred(light, 0.012), bent[0], bent[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    bent = [
+        each + smooth_noise(rng, light.shape, cells) * (light.shape[1] / cells / 4)
+        for each in (columns, rows)
+    ]
+    refracted = cv2.remap(
+        blurred(light, 0.012), bent[0], bent[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT
+    )
     return mix(light, np.asarray(refracted, np.float32), wet)
 
 
 def _glare(light: Floats, rng: Rng) -> Floats:
     sun = spot(light.shape, rng.uniform(-0.1, 1.1), rng.uniform(-0.2, 0.3), rng.uniform(0.15, 0.5))
-    return light + sun[..., None] * _scattered(light, rng) * colour(rng, (1.1, 1, 0.85)) * log_uniform(rng, 0.7, 4)
+    return light + sun[..., None] * _scattered(light, rng) * colour(rng, (1.1, 1, 0.85)) * log_uniform(
+        rng, 0.7, 4
+    )
 
 
 def _defocus(light: Floats, rng: Rng) -> Floats:

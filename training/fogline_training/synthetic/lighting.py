@@ -36,13 +36,15 @@ def daytime_sky(canvas: Canvas, rng: Rng, sunny: bool) -> Floats:
     white = colour(rng, tint=0.03, shade=0.2)
     if not sunny:  # Often as featureless as fog.
         return white * np.exp(clouds * log_uniform(rng, 0.01, 0.3))[..., None]
-    blue = mix(white * 0.9, colour(rng, (0.25, 0.45, 0.9), 0.1), smoothstep(canvas.ray_y * rng.uniform(2, 8) + 0.2))
+    blue = mix(
+        white * 0.9, colour(rng, (0.25, 0.45, 0.9), 0.1), smoothstep(canvas.ray_y * rng.uniform(2, 8) + 0.2)
+    )
     return mix(blue, white * 1.1, smoothstep(clouds - rng.uniform(-0.5, 2.5)))
 
 
 def sunshine(canvas: Canvas, rng: Rng) -> Floats:
     """Warm sun with blue shadows that lie along the ground."""
-    lit = smoothstep(fractal_noise(rng, canvas.shape, 4, 0.5, stretch=4) * 6 + rng.uniform(0, 10))
+    lit = smoothstep(fractal_noise(rng, canvas.shape, 4, 0.6, stretch=4) * 8 + rng.uniform(4, 20))
     return mix(colour(rng, (0.3, 0.38, 0.55)), colour(rng, (1.4, 1.25, 1.0), 0.08), lit)
 
 
@@ -54,13 +56,17 @@ def low_cloud(canvas: Canvas, rng: Rng) -> Floats:
         return np.zeros(canvas.shape, np.float32)
     base_m = float(np.quantile(height_m[aloft], rng.uniform(0.1, 0.8)))
     wisps = fractal_noise(rng, canvas.shape, 4, 0.5, stretch=1.5) * rng.uniform(0.15, 0.7)
-    return smoothstep((height_m / base_m - 1 + wisps) / rng.uniform(0.4, 1.4) + 0.5) * smoothstep(height_m / 30 - 0.7)
+    return smoothstep((height_m / base_m - 1 + wisps) / rng.uniform(0.4, 1.4) + 0.5) * smoothstep(
+        height_m / 30 - 0.7
+    )
 
 
 def street_light(canvas: Canvas, x_m: float, spacing_m: float, rng: Rng) -> Floats:
     x, y, z = canvas.world(canvas.depth_m)
     pools = 1 + rng.uniform(0.2, 0.8) * np.cos(z * (2 * np.pi / spacing_m))
-    lit: Floats = pools / (1 + ((x - x_m * 0.5) / rng.uniform(10, 22)) ** 2 + (y / 9) ** 2) ** 1.5 / (1 + z / 500)
+    lit: Floats = (
+        pools / (1 + ((x - x_m * 0.5) / rng.uniform(10, 22)) ** 2 + (y / 9) ** 2) ** 1.5 / (1 + z / 500)
+    )
     return lit
 
 
@@ -82,7 +88,9 @@ def infrared_beam(depth_m: Floats, rng: Rng) -> Floats:
 
 
 def night_sky(canvas: Canvas, rng: Rng) -> Floats:
-    glow = colour(rng, one_of(rng, [(1.3, 0.95, 0.7), (0.8, 0.9, 1.3), (1, 1, 1)])) * log_uniform(rng, 0.0005, 0.04)
+    glow = colour(rng, one_of(rng, [(1.3, 0.95, 0.7), (0.8, 0.9, 1.3), (1, 1, 1)])) * log_uniform(
+        rng, 0.0005, 0.04
+    )
     return glow * np.exp(smooth_noise(rng, canvas.shape, 3) * 0.2 - canvas.ray_y * 3)[..., None]
 
 
@@ -90,5 +98,7 @@ def wet_sheen(canvas: Canvas, rng: Rng) -> Floats:
     """How much sky the road mirrors; like fog, it grows with distance, but only on the ground."""
     _, height_m, _ = canvas.world(canvas.depth_m)
     flat = (np.abs(height_m) < 0.02) & (np.ptp(canvas.albedo, axis=2) < 0.15 * luminance(canvas.albedo))
-    sheen: Floats = flat * (1 + np.minimum(canvas.ray_y, 0)) ** 8 * (rng.uniform(0.1, 0.45) if chance(rng, 0.25) else 0)
+    sheen: Floats = (
+        flat * (1 + np.minimum(canvas.ray_y, 0)) ** 8 * (rng.uniform(0.1, 0.45) if chance(rng, 0.25) else 0)
+    )
     return sheen

@@ -23,7 +23,16 @@ def random_words(rng: Rng, count: int) -> str:
     return one_of(rng, [words, words.upper(), words.title()])
 
 
-def write(pixels: Pixels, text: str, x: float, y: float, size: int, weight: int, ink: Colour, paper: Colour | None = None) -> None:
+def write(
+    pixels: Pixels,
+    text: str,
+    x: float,
+    y: float,
+    size: int,
+    weight: int,
+    ink: Colour,
+    paper: Colour | None = None,
+) -> None:
     """`x` and `y` slide the line from one edge (0) to the other (1)."""
     _, top, width, height = cv2.getTextSize((0, 0), text, (0, 0), _FONT, size, weight)
     left, row = round(x * (pixels.shape[1] - width)), round(y * (pixels.shape[0] - height))
@@ -38,7 +47,9 @@ def draw_logo(pixels: Pixels, rng: Rng, x: float, y: float, radius_share: float)
     for _ in range(rng.integers(2, 6)):
         if chance(rng, 0.4):
             ring = round(radius * rng.uniform(0.4, 1))
-            cv2.circle(pixels, centre.astype(int).tolist(), ring, ink, one_of(rng, [-1, 1, 2, 4]), cv2.LINE_AA)
+            cv2.circle(
+                pixels, centre.astype(int).tolist(), ring, ink, one_of(rng, [-1, 1, 2, 4]), cv2.LINE_AA
+            )
         else:
             corners = (centre + rng.uniform(-radius, radius, (rng.integers(3, 7), 2))).astype(np.int32)
             cv2.fillPoly(pixels, [corners], ink, cv2.LINE_AA)
@@ -54,12 +65,33 @@ def with_overlays(pixels: Pixels, rng: Rng) -> Pixels:
         ink = one_of(rng, [BLACK, BLACK, BLACK, WHITE, any_colour(rng)])
         for edge in one_of(rng, [[top], [bottom], [top, bottom], [left, right]]):
             pixels[edge] = ink
-    size, weight = max(5, round(width * log_uniform(rng, 0.025, 0.06))), int(rng.integers(300, 800))
+    size, weight = max(5, round(width * log_uniform(rng, 0.022, 0.06))), int(rng.integers(300, 800))
     for _ in range(rng.integers(1, 4) if chance(rng, 0.65) else 0):
         stamp = "{:02}-{:02}-20{:02} {:02}:{:02}:{:02}".format(*rng.integers(0, 30, 6))
-        text = stamp if chance(rng, 0.45) else random_words(rng, int(rng.integers(1, 4)))
-        y = one_of(rng, [rng.uniform(0, 0.14), rng.uniform(0, 0.14), rng.uniform(0.84, 1), rng.uniform(0.84, 1), rng.random()])
-        ink, paper = one_of(rng, [(WHITE, None), (WHITE, None), (BLACK, None), (WHITE, BLACK), (any_colour(rng), None), (BLACK, WHITE)])
+        text = (
+            stamp if chance(rng, 0.45) else random_words(rng, int(rng.integers(1, 0.17 * width / size + 1.5)))
+        )
+        y = one_of(
+            rng,
+            [
+                rng.uniform(0, 0.14),
+                rng.uniform(0, 0.14),
+                rng.uniform(0.84, 1),
+                rng.uniform(0.84, 1),
+                rng.random(),
+            ],
+        )
+        ink, paper = one_of(
+            rng,
+            [
+                (WHITE, None),
+                (WHITE, None),
+                (BLACK, None),
+                (WHITE, BLACK),
+                (any_colour(rng), None),
+                (BLACK, WHITE),
+            ],
+        )
         write(pixels, text, rng.beta(0.5, 0.5), y, size, weight, ink, paper)
     if chance(rng, 0.1):
         draw_logo(pixels, rng, one_of(rng, [0.08, 0.92]), one_of(rng, [0.08, 0.92]), rng.uniform(0.03, 0.08))

@@ -33,6 +33,8 @@ class RoadView:
     def render(self, time_s: float, visibility_m: float) -> Pixels:
         canvas = self._backdrop.copy()
         paint_traffic(canvas, self._vehicles, time_s, lights=0)
-        scene = highway.under_sky(canvas, np.ones(3, np.float32), self._sky, np.zeros(canvas.shape, np.float32), Light.DAY)
+        scene = highway.under_sky(
+            canvas, np.ones(3, np.float32), self._sky, np.zeros(canvas.shape, np.float32), Light.DAY
+        )
         light = even_fog(scene, visibility_m, _AIRLIGHT) * self._vignette
         return to_pixels(sensor.with_noise(sensor.encoded(sensor.exposed(light, 0.3)), 0.004, self._rng))

@@ -16,12 +16,18 @@ def _tree_sprite(rng: Rng, foliage: Floats) -> Floats:
     """Albedo and, as a fourth channel, cover."""
     ys, xs = np.mgrid[0 : 1 : _SPRITE * 1j, -1 : 1 : _SPRITE * 1j].astype(np.float32)
     conifer = chance(rng, 0.3)
-    outside = np.maximum(np.abs(xs) / (ys * 0.6 + 0.02), ys / 0.9) if conifer else np.hypot(xs / 0.8, (ys - 0.47) / 0.4)
+    outside = (
+        np.maximum(np.abs(xs) / (ys * 0.6 + 0.02), ys / 0.9)
+        if conifer
+        else np.hypot(xs / 0.8, (ys - 0.47) / 0.4)
+    )
     leaves = fractal_noise(rng, ys.shape, 6, 0.85)
     crown = outside**2 + leaves * rng.uniform(0.15, 0.5) < rng.uniform(0.5, 0.9)
     trunk = (np.abs(xs) < 0.05) & (ys > 0.5)
     shade = np.exp(leaves * -0.45 + fractal_noise(rng, ys.shape, 14, 0.9) * 0.35 + 0.5 - ys * 1.2)
-    return np.dstack([foliage * colour(rng, tint=0.12, shade=0.25) * shade[..., None], crown | trunk]).astype(np.float32)
+    return np.dstack([foliage * colour(rng, tint=0.12, shade=0.25) * shade[..., None], crown | trunk]).astype(
+        np.float32
+    )
 
 
 def paint_trees(canvas: Canvas, road: Road, rng: Rng, count: int) -> None:
@@ -81,7 +87,9 @@ def paint_signs(canvas: Canvas, road: Road, rng: Rng) -> None:
         z_m, board = log_uniform(rng, 20, 400), colour(rng, one_of(rng, _SIGNS), 0.1, 0.2)
         side_m = one_of(rng, [-1, 1]) * (road.edge_m + 1.5)
         overhead = chance(rng, 0.35)
-        x_m, foot_m, width_m = (side_m / 2, 5.5, rng.uniform(3, 7)) if overhead else (side_m, 2, rng.uniform(0.8, 3.5))
+        x_m, foot_m, width_m = (
+            (side_m / 2, 5.5, rng.uniform(3, 7)) if overhead else (side_m, 2, rng.uniform(0.8, 3.5))
+        )
         canvas.panel((side_m, 0, z_m), 0.4 if overhead else 0.15, foot_m + 1, steel)
         if overhead:
             canvas.panel((-side_m, 0, z_m), 0.4, foot_m + 1, steel)
@@ -89,4 +97,10 @@ def paint_signs(canvas: Canvas, road: Road, rng: Rng) -> None:
         canvas.panel((x_m, foot_m, z_m), width_m, width_m * 0.6, board, lift_m=2)
         for line in (0.15, 0.38):
             lettering = np.full(3, 0.6, np.float32)
-            canvas.panel((x_m, foot_m + width_m * line, z_m), width_m * rng.uniform(0.4, 0.8), width_m * 0.06, lettering, 3)
+            canvas.panel(
+                (x_m, foot_m + width_m * line, z_m),
+                width_m * rng.uniform(0.4, 0.8),
+                width_m * 0.06,
+                lettering,
+                3,
+            )

@@ -44,7 +44,9 @@ class Scene:
     def resized(self, width: int, height: int) -> Self:
         # A pixel that is half tree and half sky fogs like a far tree, which averaging nearness gives.
         nearness = resized(1 / self.depth_m.astype(np.float32), width, height)
-        return replace(self, radiance=resized(self.radiance.astype(np.float32), width, height), depth_m=1 / nearness)
+        return replace(
+            self, radiance=resized(self.radiance.astype(np.float32), width, height), depth_m=1 / nearness
+        )
 
     def mirrored(self) -> Self:
         return replace(self, radiance=cv2.flip(self.radiance, 1), depth_m=cv2.flip(self.depth_m, 1))

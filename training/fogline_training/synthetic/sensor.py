@@ -4,7 +4,16 @@ import cv2
 import numpy as np
 
 from fogline_models.pixels import Floats, Pixels, resized
-from fogline_training.synthetic.fields import GAMMA, Rng, blurred, chance, colour, log_uniform, luminance, to_pixels
+from fogline_training.synthetic.fields import (
+    GAMMA,
+    Rng,
+    blurred,
+    chance,
+    colour,
+    log_uniform,
+    luminance,
+    to_pixels,
+)
 from fogline_training.synthetic.scene import Light
 
 

@@ -10,7 +10,7 @@ from fogline_models.reading import Fault
 from fogline_training.synthetic import lighting, sensor
 from fogline_training.synthetic.faults import SPOILERS
 from fogline_training.synthetic.fields import Rng, chance, log_uniform, one_of, weighted
-from fogline_training.synthetic.fog import random_fog
+from fogline_training.synthetic.fog import random_fog, transmission
 from fogline_training.synthetic.lens import through_lens
 from fogline_training.synthetic.overlays import with_overlays
 from fogline_training.synthetic.scene import Light, Scene
@@ -36,6 +36,7 @@ class Shot:
     visibility_m: float
     view_m: float
     farthest: Floats  # High on the farthest things that still show.
+    haze: Floats  # The share of each point's light that fog has replaced.
     fault: Fault | None = None
 
 
@@ -48,7 +49,9 @@ def framed(scene: Scene, rng: Rng, side: int) -> Scene:
     """A random part of the scene, favouring its top, where the distance is."""
     height, width = scene.depth_m.shape
     share = rng.uniform(0.6, 1) if chance(rng, 0.7) else 1.0
-    crop_width, crop_height = (round(each * min(1, share * log_uniform(rng, 0.85, 1.18))) for each in (width, height))
+    crop_width, crop_height = (
+        round(each * min(1, share * log_uniform(rng, 0.85, 1.18))) for each in (width, height)
+    )
     left, top = rng.random() * (width - crop_width), rng.random() ** 2 * (height - crop_height)
     part = scene.cropped(int(left), int(top), crop_width, crop_height).resized(side, side)
     return part.mirrored() if chance(rng, 0.5) else part
@@ -58,7 +61,9 @@ def relit(scene: Scene, rng: Rng, light: Light) -> Scene:
     """A daytime scene at another hour, since few stills show twilight, unlit roads or infrared."""
     if light == Light.TWILIGHT:
         return replace(scene, radiance=scene.radiance * lighting.twilight_colour(rng), light=light)
-    lit = lighting.infrared_beam(scene.depth_m, rng) * (1.0 if light == Light.INFRARED else log_uniform(rng, 0.03, 0.4))
+    lit = lighting.infrared_beam(scene.depth_m, rng) * (
+        1.0 if light == Light.INFRARED else log_uniform(rng, 0.03, 0.4)
+    )
     radiance = np.minimum(scene.radiance, 1) * (lit + log_uniform(rng, 0.001, 0.02))[..., None]
     for _ in range(rng.integers(0, 14)):  # Far lamps.
         row, column = (int(rng.integers(each - 1)) for each in scene.depth_m.shape)
@@ -76,12 +81,19 @@ def random_shot(scene: Scene, rng: Rng, size: int, visibility_m: float, fault_sh
     scene = framed(scene, rng, round(size * _OVERSAMPLING))
     if scene.light == Light.DAY and chance(rng, 0.13):
         scene = relit(scene, rng, one_of(rng, [Light.TWILIGHT, Light.INFRARED, Light.NIGHT]))
-    if visibility_m < 130 and chance(rng, 0.12):  # From a high mast with a long lens, dense fog hides everything.
-        scene = replace(scene, depth_m=np.where(scene.solid, scene.depth_m + visibility_m * rng.uniform(0.6, 2), scene.depth_m))
+    if visibility_m < 130 and chance(
+        rng, 0.12
+    ):  # From a high mast with a long lens, dense fog hides everything.
+        scene = replace(
+            scene,
+            depth_m=np.where(scene.solid, scene.depth_m + visibility_m * rng.uniform(0.6, 2), scene.depth_m),
+        )
     pixels = photographed(scene, visibility_m, rng)
     fault = weighted(rng, _FAULTS) if chance(rng, fault_share) else None
     if fault:
         pixels = SPOILERS[fault](pixels, rng)
     view_m = scene.view_m
     farthest = np.exp(-2 * np.log(scene.depth_m / min(view_m, visibility_m * 0.6)) ** 2) * scene.solid
-    return Shot(resized(sensor.transmitted(pixels, rng), size, size), visibility_m, view_m, farthest, fault)
+    haze = 1 - transmission(scene.depth_m, visibility_m)
+    pixels = resized(sensor.transmitted(pixels, rng), size, size)
+    return Shot(pixels, visibility_m, view_m, farthest, haze, fault)

@@ -10,7 +10,14 @@ from fogline_training.synthetic.fields import Rng, chance, colour, log_uniform, 
 from fogline_training.synthetic.landscape import LANE_M, Road
 
 STRETCH_M = 600.0
-_PAINTS = [(0.7, 0.7, 0.7), (0.7, 0.7, 0.7), (0.3, 0.3, 0.32), (0.03, 0.03, 0.035), (0.4, 0.03, 0.03), (0.04, 0.08, 0.25)]
+_PAINTS = [
+    (0.7, 0.7, 0.7),
+    (0.7, 0.7, 0.7),
+    (0.3, 0.3, 0.32),
+    (0.03, 0.03, 0.035),
+    (0.4, 0.03, 0.03),
+    (0.04, 0.08, 0.25),
+]
 _RUBBER, _GLASS = np.full(3, 0.015, np.float32), np.array([0.04, 0.05, 0.06], np.float32)
 _HEADLIGHT, _TAIL_LIGHT = np.array([60, 52, 40], np.float32), np.array([12, 0.6, 0.4], np.float32)
 
@@ -47,13 +54,22 @@ def paint_traffic(canvas: Canvas, vehicles: list[Vehicle], time_s: float, lights
     for vehicle in sorted(vehicles, key=lambda each: -each.position_m(time_s)):
         x, z = vehicle.x_m, vehicle.position_m(time_s)
         width, length = (2.5, 13.0) if vehicle.lorry else (1.8, 4.4)
-        shadow = [(x + side * width * 0.55, 0.0, z + along) for side, along in ((-1, -0.3), (1, -0.3), (1, length), (-1, length))]
+        shadow = [
+            (x + side * width * 0.55, 0.0, z + along)
+            for side, along in ((-1, -0.3), (1, -0.3), (1, length), (-1, length))
+        ]
         canvas.face(shadow, _RUBBER * 2, length / 2)
         for side in (-1, 1):
             canvas.panel((x + side * width * 0.4, 0, z), 0.35, 0.9 if vehicle.lorry else 0.4, _RUBBER, 0.6)
         if vehicle.lorry:
             canvas.box((x, 0.8, z - 0.8), (width, 3.1, length), vehicle.paint)
-            canvas.panel((x, 2.0, z - 0.8), width * 0.85, 0.9, _GLASS if vehicle.speed_m_s < 0 else vehicle.paint / 2, 1.5)
+            canvas.panel(
+                (x, 2.0, z - 0.8),
+                width * 0.85,
+                0.9,
+                _GLASS if vehicle.speed_m_s < 0 else vehicle.paint / 2,
+                1.5,
+            )
         else:
             canvas.box((x, 0.28, z - 0.5), (width, 0.65, length), vehicle.paint, taper=0.08)
             canvas.box((x, 0.93, z - 0.1), (width * 0.95, 0.55, length * 0.7), _GLASS, 0.4, vehicle.paint)

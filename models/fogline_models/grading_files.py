@@ -1,0 +1,113 @@
+"""Grades many files, in order, on every core. One bad file costs only its own reading."""
+
+import itertools
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from fogline_models import picture_file
+from fogline_models.devices import usable_cores
+from fogline_models.errors import PictureError
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
+from fogline_models.pixels import Pixels
+from fogline_models.reading import Reading
+
+_MOST_THREADS = 16
+
+
+@dataclass(frozen=True)
+class Found:
+    paths: list[Path]
+    passed_over: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A reading, or else the fault that prevented one."""
+
+    source: str
+    file_number: int
+    reading: Reading | None = None
+    fault: str | None = None
+    frame: Frame | None = None
+
+
+_Job = tuple[Outcome, Callable[[], Frame] | None]
+
+
+def find_files(inputs: Sequence[Path], ignored_suffix: str) -> Found:
+    """Each file that is named, and from folders, each that has the name or the content of a picture or video."""
+    paths, passed_over = [], 0
+    for each in inputs:
+        if not each.is_dir():
+            paths.append(each)
+            continue
+        files = [path for path in picture_file.files_under(each) if not path.name.endswith(ignored_suffix)]
+        if not (wanted := [path for path in files if _may_be_graded(path)]):
+            wanted = [each]  # Reported in its turn.
+        paths += wanted
+        passed_over += len(set(files).difference(wanted))
+    return Found(paths, passed_over)
+
+
+def _may_be_graded(path: Path) -> bool:
+    try:
+        named = path.suffix.lower() in picture_file.SUFFIXES | picture_file.VIDEO_SUFFIXES
+        return named or picture_file.is_picture(path)
+    except PictureError:
+        return True
+
+
+def graded(
+    paths: Sequence[Path], grader: Grader, every_s: float, keep_frames: bool = False
+) -> Iterator[Outcome]:
+    jobs = (job for number, path in enumerate(paths) for job in _jobs(path, number, every_s))
+    threads = min(usable_cores(), _MOST_THREADS)
+    waiting: deque[Future[list[Outcome]]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        while batch := list(itertools.islice(jobs, grader.max_batch)):
+            waiting.append(pool.submit(_graded_batch, batch, grader, keep_frames))
+            if len(waiting) > 2 * threads:
+                yield from waiting.popleft().result()
+        for rest in waiting:
+            yield from rest.result()
+
+
+def _jobs(path: Path, number: int, every_s: float) -> Iterator[_Job]:
+    outcome = Outcome(os.fsencode(path).decode(errors="replace"), number)
+    try:
+        if path.is_dir():
+            raise PictureError("the folder has no pictures or videos")
+        if picture_file.is_picture(path) or not path.stat().st_size:
+            yield outcome, partial(Frame.from_file, path)
+            return
+        from fogline_models.video_file import (
+            sampled_frames,
+        )  # FFmpeg is slow to load, and pictures do without.
+
+        for offset_s, frame in sampled_frames(path, every_s):
+            yield replace(outcome, source=f"{outcome.source}#t={offset_s:.2f}"), partial(replace, frame)
+    except PictureError as error:
+        yield replace(outcome, fault=str(error)), None
+
+
+def _graded_batch(jobs: list[_Job], grader: Grader, keep_frames: bool) -> list[Outcome]:
+    outcomes = [outcome for outcome, _ in jobs]
+    prepared: dict[int, Pixels] = {}
+    for place, (outcome, load) in enumerate(jobs):
+        try:
+            if load:
+                frame = load()
+                prepared[place] = grader.prepare(frame)
+                outcomes[place] = replace(outcome, frame=frame if keep_frames else None)
+        except PictureError as error:
+            outcomes[place] = replace(outcome, fault=str(error))
+    for place, reading in zip(prepared, grader.grade(list(prepared.values())), strict=True):
+        named = reading.model_copy(update={"source": outcomes[place].source})
+        outcomes[place] = replace(outcomes[place], reading=named)
+    return outcomes

@@ -1,0 +1,1 @@
+"""Trained networks in, a checked bundle out."""

@@ -1,0 +1,40 @@
+"""Holds each exported graph to the PyTorch network it came from."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from fogline_models.bundle import Variant
+from fogline_models.fusion import Outputs
+from fogline_models.pixels import Pixels
+from fogline_models.sessions import CpuSession, gaps
+from fogline_training.errors import ExportError
+from fogline_training.networks.network import VisibilityNetwork
+
+# The mean gap in cumulative probability, or for other outputs in their own units. fp32 has fp16 weights.
+_TOLERANCES: dict[Variant, float] = {"float32": 0.005, "float16": 0.01, "int8": 0.05}
+_LOGITS = ("logits", "usability")
+
+
+@torch.no_grad()
+def network_outputs(network: VisibilityNetwork, pictures: Pixels) -> Outputs:
+    return {name: value.numpy() for name, value in network(torch.tensor(pictures)).served().items()}
+
+
+def graph_outputs(graph: Path, pictures: Pixels) -> Outputs:
+    session = CpuSession(graph, torch.get_num_threads())
+    runs = [
+        session.run(pictures[at : at + session.max_batch])
+        for at in range(0, len(pictures), session.max_batch)
+    ]
+    return {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+
+
+def require_agreement(graph: Path, variant: Variant, pictures: Pixels, expected: Outputs) -> None:
+    for name, found in graph_outputs(graph, pictures).items():
+        gap = (gaps(found, expected[name]) if name in _LOGITS else np.abs(found - expected[name])).mean()
+        if not gap <= _TOLERANCES[variant]:
+            raise ExportError(
+                f"{graph.name} disagrees with PyTorch: {name} is off by {gap:.3f}, over {_TOLERANCES[variant]}"
+            )

@@ -1,0 +1,1 @@
+"""The two papers' networks, as one family that a recipe picks from."""

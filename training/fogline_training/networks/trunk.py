@@ -1,0 +1,38 @@
+"""A timm backbone, with the input scaling that its weights expect."""
+
+from typing import Any, Self
+
+import timm
+import torch
+from torch import Tensor, nn
+
+from fogline_training.recipes import NetworkRecipe
+
+
+class Trunk(nn.Module):
+    mean: Tensor
+    gain: Tensor
+
+    def __init__(self, recipe: NetworkRecipe, pretrained: bool) -> None:
+        super().__init__()
+        self.backbone: Any = timm.create_model(recipe.backbone, pretrained=pretrained, num_classes=0)
+        self.channels: int = self.backbone.num_features
+        config = self.backbone.pretrained_cfg
+        self.register_buffer("mean", 255 * torch.tensor(config["mean"])[:, None, None])
+        self.register_buffer("gain", 1 / (255 * torch.tensor(config["std"])[:, None, None]))
+        frozen = [self.backbone.get_submodule(name).requires_grad_(False) for name in recipe.frozen]
+        self._never_training = [self.backbone] if recipe.frozen_batch_norm else frozen
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for module in self._never_training:
+            module.eval()
+        return self
+
+    def scaled(self, pictures: Tensor) -> Tensor:
+        """From bytes in rows of RGB to what the backbone takes."""
+        return (pictures.float().permute(0, 3, 1, 2) - self.mean) * self.gain
+
+    def forward(self, scaled: Tensor) -> Tensor:
+        features: Tensor = self.backbone.forward_features(scaled)
+        return features

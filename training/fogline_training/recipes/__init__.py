@@ -1,0 +1,99 @@
+"""A recipe is data: a TOML file that says what to train, on how much, and how."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from fogline_models.errors import describe_invalid
+from fogline_training.errors import TrainingError
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Side = Annotated[int, Field(ge=64, multiple_of=32)]
+Loss = Literal["kl", "cross-entropy"]
+_BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class NetworkRecipe(_Strict):
+    backbone: str
+    pretrained: bool = True
+    frozen: tuple[str, ...] = ()  # Modules of the backbone that keep their pretrained weights.
+    frozen_batch_norm: bool = False
+    cuts_m: tuple[PositiveInt, ...] = Field(min_length=2)
+
+    attention_maps: NonNegativeInt = 0  # M. With none, features are averaged.
+    crop_size: Side | None = None  # With none, there is no second branch.
+    threshold_range: tuple[Share, Share] = (0.4, 0.6)
+
+    label_sigma: PositiveFloat = 0.2  # In bins.
+    base_loss: Loss = "kl"
+    crop_loss: Loss = "cross-entropy"
+    base_weight: PositiveFloat = 1.0  # Lambda.
+    geometry_weight: NonNegativeFloat = (
+        0.0  # Of what a render knows and a label does not: haze, and where is far.
+    )
+
+    epochs: PositiveInt
+    pictures_per_epoch: PositiveInt
+    batch_size: int = Field(ge=2)
+    learning_rate: PositiveFloat
+    weight_decay: NonNegativeFloat = 0.0
+    schedule: Literal["cosine", "step"] = "cosine"
+    averaged_epochs: NonNegativeInt = 0  # Stochastic weight averaging over this many last epochs.
+    mixed_precision: bool = True
+    int8: bool = False  # Whether CPUs get a quantised graph.
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if list(self.cuts_m) != sorted(set(self.cuts_m)):
+            raise ValueError("cuts_m must rise")
+        if self.crop_size and not self.attention_maps:
+            raise ValueError("a crop needs attention_maps to guide it")
+        return self
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return max(1, self.pictures_per_epoch // self.batch_size)
+
+
+class Recipe(_Strict):
+    input_size: Side
+    procedural_scenes: int = Field(ge=2)
+    depth_lessons: PositiveInt
+    stills_share: Share  # Of the rendered pictures.
+    fault_share: Share
+    calibration_pictures: int = Field(ge=8)
+    clear_log_odds: float = 0.0
+    unusable_above: Share = 0.5
+    networks: dict[Annotated[str, Field(pattern=r"^\w+$")], NetworkRecipe] = Field(min_length=1)
+
+    def with_epochs(self, epochs: int) -> Self:
+        networks = {name: each.model_copy(update={"epochs": epochs}) for name, each in self.networks.items()}
+        return self.model_copy(update={"networks": networks})
+
+
+def load_recipe(name_or_path: str) -> Recipe:
+    path = _BUILT_IN.get(name_or_path, Path(name_or_path))
+    try:
+        return Recipe.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+    except OSError as error:
+        raise TrainingError(f"recipe {path}: {error.strerror}. Built in: {', '.join(_BUILT_IN)}") from error
+    except ValidationError as error:
+        raise TrainingError(f"recipe {path}: {describe_invalid(error)}") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise TrainingError(f"recipe {path} is not TOML in UTF-8: {error}") from error
