@@ -50,7 +50,7 @@ class Fusion:
 
     def readings(self, outputs: Mapping[str, Outputs]) -> list[Reading]:
         distributions = self.distributions(outputs)
-        usability = np.mean([softmax(output["usability"]) for output in outputs.values()], axis=0)
+        usability = softmax(np.mean([output["usability"] for output in outputs.values()], axis=0))
         view_m = np.exp(np.mean([output["log_view_m"][:, 0] for output in outputs.values()], axis=0))
         attended = (
             output["region"].astype(float).round(3).tolist()

@@ -41,7 +41,7 @@ _Job = tuple[Outcome, Callable[[], Frame] | None]
 
 
 def find_files(inputs: Sequence[Path], ignored_suffix: str) -> Found:
-    """Each file that is named, and from folders, each that has the name or the content of a picture or video."""
+    """Each file named, and from folders, each with the name or content of a picture or video."""
     paths, passed_over = [], 0
     for each in inputs:
         if not each.is_dir():

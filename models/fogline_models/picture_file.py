@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,9 @@ VIDEO_SUFFIXES = frozenset(
 _SIGNATURE = re.compile(rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|BM....\0\0\0\0|II[*+]\0|MM\0[*+]", re.DOTALL)
 _SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 _TOO_MANY_PIXELS = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
+
+# Pillow warns only past a limit that is higher than ours, so the picture is about to be refused anyway.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def files_under(folder: Path) -> list[Path]:

@@ -20,13 +20,20 @@ def sampled_frames(path: Path, every_s: float) -> Iterator[tuple[float, Frame]]:
     """One frame from each stretch of `every_s` seconds, with its offset from the start."""
     try:
         with _opened(path) as container:
-            keyframes_suffice = _longest_keyframe_gap_s(container) <= every_s * 1.01
+            keyframe_gap_s, length_s = _surveyed(container)
+            stated_s = _stated_length_s(container)
         with _opened(path) as container:
             due = _Due(every_s)
-            found = _due_keyframes(container, due) if keyframes_suffice else _due_frames(container, due)
+            found = (
+                _due_keyframes(container, due)
+                if keyframe_gap_s <= every_s * 1.01
+                else _due_frames(container, due)
+            )
             yield from ((offset_s, _upright(frame)) for offset_s, frame in found)
             if not due.ever:
                 raise PictureError("the video has no frames that can be decoded")
+            if length_s < stated_s - 1:
+                raise PictureError(f"the video is truncated: it stops at {length_s:.0f} of {stated_s:.0f} s")
     except av.FFmpegError as error:
         raise PictureError(f"the video is truncated or corrupt: {error.strerror}") from error
 
@@ -66,14 +73,25 @@ def _packets(container: InputContainer) -> Iterator[tuple[float, "av.Packet[av.V
     return ((_offset_s(stream, packet.pts, number), packet) for number, packet in enumerate(packets))
 
 
-def _longest_keyframe_gap_s(container: InputContainer) -> float:
+def _stated_length_s(container: InputContainer) -> float:
+    """0 where the file does not say how long its video is."""
     stream = container.streams.video[0]
-    require_gradable_size(stream.width, stream.height)
-    marks_s, end_s = [0.0], 0.0
-    for end_s, packet in _packets(container):
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    alone = len(container.streams) == 1 and not stream.start_time
+    return (container.duration or 0) / av.time_base if alone else 0
+
+
+def _surveyed(container: InputContainer) -> tuple[float, float]:
+    """The longest gap between keyframes and the length, in seconds, found without decoding."""
+    stream = container.streams.video[0]
+    require_gradable_size(stream.codec_context.width, stream.codec_context.height)
+    marks_s, length_s = [0.0], 0.0
+    for offset_s, packet in _packets(container):
+        length_s = max(length_s, offset_s + float((packet.duration or 0) * (stream.time_base or 0)))
         if packet.is_keyframe:
-            marks_s.append(end_s)
-    return max(later - earlier for earlier, later in itertools.pairwise([*marks_s, end_s]))
+            marks_s.append(offset_s)
+    return max(later - earlier for earlier, later in itertools.pairwise([*marks_s, length_s])), length_s
 
 
 def _due_keyframes(container: InputContainer, due: _Due) -> Iterator[tuple[float, av.VideoFrame]]:
@@ -89,7 +107,7 @@ def _due_keyframes(container: InputContainer, due: _Due) -> Iterator[tuple[float
 
 def _due_frames(container: InputContainer, due: _Due) -> Iterator[tuple[float, av.VideoFrame]]:
     stream = container.streams.video[0]
-    stream.thread_type = "AUTO"
+    stream.codec_context.thread_type = "AUTO"
     for number, frame in enumerate(container.decode(stream)):
         if due(offset_s := _offset_s(stream, frame.pts, number)):
             yield offset_s, frame

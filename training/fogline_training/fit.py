@@ -39,6 +39,10 @@ class Fit:
         self._device = training_device()
         torch.manual_seed(renders.seed)
         network = VisibilityNetwork(recipe, recipe.pretrained)
+        if (
+            recipe.int8
+        ):  # At the start too, so that the later layers learn to live with the frozen ones' rounding.
+            network.trunk.round_to_int8()
         self.network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._averaged = AveragedModel(self.network)
         learning = [each for each in self.network.parameters() if each.requires_grad]
@@ -57,6 +61,8 @@ class Fit:
             logger.info("%s: epoch %d of %d, loss %.3f", self._name, epoch + 1, recipe.epochs, loss)
         if recipe.averaged_epochs:
             self._adopt_average()
+        if recipe.int8:
+            self.network.trunk.round_to_int8()
         trained: VisibilityNetwork = self.network.eval()
         return trained
 

@@ -1,4 +1,4 @@
-"""From clear stills to a bundle: scenery, then the networks, then export. Finished stages are not repeated."""
+"""From clear stills to a bundle: scenery, the networks, then export. No finished stage is repeated."""
 
 import logging
 from functools import partial

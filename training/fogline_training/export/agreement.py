@@ -35,6 +35,4 @@ def require_agreement(graph: Path, variant: Variant, pictures: Pixels, expected:
     for name, found in graph_outputs(graph, pictures).items():
         gap = (gaps(found, expected[name]) if name in _LOGITS else np.abs(found - expected[name])).mean()
         if not gap <= _TOLERANCES[variant]:
-            raise ExportError(
-                f"{graph.name} disagrees with PyTorch: {name} is off by {gap:.3f}, over {_TOLERANCES[variant]}"
-            )
+            raise ExportError(f"{graph.name} disagrees with PyTorch: its {name} output is off by {gap:.3f}")

@@ -1,4 +1,4 @@
-"""Folds BatchNorm into convolutions. The exporter will not where weights are shared, and int8 is then slow."""
+"""Folds BatchNorm into convolutions. The exporter skips shared ones, and int8 is then slow."""
 
 import copy
 
@@ -33,7 +33,7 @@ def _pairs(network: nn.Module, pictures: Tensor) -> dict[str, str]:
         if isinstance(module, nn.Conv2d):
             convolved.append((output, names[module]))
         else:
-            pairs.update({names[module]: name for tensor, name in convolved if tensor is inputs[0]})
+            pairs.update((names[module], name) for tensor, name in convolved if tensor is inputs[0])
 
     hooks = [
         each.register_forward_hook(watch) for each in names if isinstance(each, nn.Conv2d | nn.BatchNorm2d)

@@ -27,7 +27,7 @@ def write_int8_graph(model: onnx.ModelProto, path: Path, pictures: Pixels) -> No
         _Pictures(pictures),
         nodes_to_quantize=_trunk_nodes(model.graph),
         per_channel=True,
-        reduce_range=True,  # Full-range weights saturate on CPUs without VNNI.
+        reduce_range=True,  # The grid that training left the weights on.
         activation_type=quantization.QuantType.QUInt8,
         weight_type=quantization.QuantType.QInt8,
     )

@@ -8,6 +8,9 @@ from torch import Tensor, nn
 
 from fogline_training.recipes import NetworkRecipe
 
+# ONNX Runtime's reduced range for int8 weights; the full range saturates on CPUs without VNNI.
+_INT8_STEPS = 64
+
 
 class Trunk(nn.Module):
     mean: Tensor
@@ -28,6 +31,14 @@ class Trunk(nn.Module):
         for module in self._never_training:
             module.eval()
         return self
+
+    @torch.no_grad()
+    def round_to_int8(self) -> None:
+        """Puts the weights on int8's grid, so that the float and the quantised graph hold the same ones."""
+        for module in self.backbone.modules():
+            if isinstance(module, nn.Conv2d):
+                step = module.weight.abs().amax((1, 2, 3), keepdim=True).clamp(min=1e-12) / _INT8_STEPS
+                module.weight.div_(step).round_().mul_(step)
 
     def scaled(self, pictures: Tensor) -> Tensor:
         """From bytes in rows of RGB to what the backbone takes."""

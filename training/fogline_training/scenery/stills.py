@@ -21,7 +21,7 @@ class Still(BaseModel, frozen=True):
 
 
 def find_stills(data: Path, split: str = "train") -> list[Still]:
-    """Those that a list names, if `data` is or holds one; otherwise every picture, with its folder as its camera."""
+    """Those that a list names, if `data` is or holds one; else every picture, a camera to a folder."""
     data = data.absolute()
     listing = data / LIST_FILE if data.is_dir() else data
     stills = _listed(listing, split) if listing.exists() or not data.is_dir() else _in_folders(data)

@@ -96,7 +96,7 @@ def _placeholder(picture: Pixels, rng: Rng) -> Pixels:
 def _corrupt(picture: Pixels, rng: Rng) -> Pixels:
     """A decoder's output after lost data: from some row down, or all over."""
     height, width = picture.shape[:2]
-    broken, row = picture.copy(), round(height * rng.uniform(0.05, 0.8))
+    broken, row = picture.copy(), round(height * rng.uniform(0.05, 0.86))
     kind = one_of(rng, ["smear", "fill", "blocks", "blocks", "residue"])
     if kind == "smear":
         broken[min(row, height * 2 // 3) :] = picture[min(row, height * 2 // 3)]

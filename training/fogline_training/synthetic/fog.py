@@ -11,6 +11,7 @@ from fogline_training.synthetic.fields import (
     chance,
     colour,
     coordinates,
+    fractal_noise,
     log_uniform,
     luminance,
     mix,
@@ -33,12 +34,11 @@ def even_fog(scene: Scene, visibility_m: float, airlight: Floats) -> Floats:
 
 
 def random_fog(scene: Scene, visibility_m: float, rng: Rng) -> Floats:
-    """The light that reaches the lens through even or patchy fog, with haloes around lamps."""
-    path_m = scene.depth_m
+    """The light that reaches the lens through even, patchy or shallow fog, with haloes around lamps."""
+    path_m = _through_shallow_fog(scene, visibility_m, rng) if chance(rng, 0.2) else scene.depth_m
     if chance(rng, 0.4):
-        path_m = path_m * np.exp(
-            smooth_noise(rng, path_m.shape, rng.uniform(2, 6), 2) * rng.uniform(0.05, 0.3)
-        )
+        patches = smooth_noise(rng, path_m.shape, rng.uniform(2, 7), 2)
+        path_m = path_m * np.exp(patches * log_uniform(rng, 0.05, 0.55))
     passed = transmission(path_m, visibility_m)
     airlight = (
         _by_day(scene, rng)
@@ -56,16 +56,29 @@ def random_fog(scene: Scene, visibility_m: float, rng: Rng) -> Floats:
     return seen
 
 
+def _through_shallow_fog(scene: Scene, visibility_m: float, rng: Rng) -> Floats:
+    """Ground fog and spray hide the road, while a ray that climbs soon leaves them: treetops and sky show."""
+    _, ys = coordinates(scene.depth_m.shape)
+    farthest_row = np.where(scene.solid, np.minimum(scene.depth_m, 400), 0).mean(1)[::-1].argmax()
+    climb = np.maximum(ys[-1 - farthest_row] - ys, 1e-4)
+    path_m: Floats = np.minimum(scene.depth_m, visibility_m * log_uniform(rng, 0.02, 0.15) / climb)
+    return path_m
+
+
 def _by_day(scene: Scene, rng: Rng) -> Floats:
     """Fog is as bright as the sky: several times the road, and no darker than snow."""
     brightness = luminance(scene.radiance[::4, ::4])
     ground = brightness[scene.solid[::4, ::4]]
     middle, bright = np.quantile(ground if ground.size else brightness, [0.5, 0.85]).tolist()
-    level = max(min(middle * log_uniform(rng, 1.8, 6), 1.3), bright * rng.uniform(1, 1.3))
+    level = max(min(middle * log_uniform(rng, 2, 8), 1.3), bright * rng.uniform(1, 1.3))
     tint = twilight_colour(rng) if scene.light == Light.TWILIGHT else colour(rng, (0.98, 1, 1.04), 0.03)
     _, ys = coordinates(scene.depth_m.shape)
-    unevenness = smooth_noise(rng, scene.depth_m.shape, rng.uniform(2, 5)) * log_uniform(rng, 0.01, 0.15)
-    airlight: Floats = tint * level * np.exp(unevenness + (0.4 - ys) * rng.uniform(-0.1, 0.6))[..., None]
+    billows = fractal_noise(
+        rng, scene.depth_m.shape, rng.uniform(2, 5), rng.uniform(0.2, 0.6), log_uniform(rng, 1, 3)
+    )
+    # Droplets scatter forward, so fog is brighter looking up at the light than looking down at the road.
+    slope = (0.4 - ys) * (rng.random() ** 1.5 * 1.8 - 0.1)
+    airlight: Floats = tint * level * np.exp(billows * log_uniform(rng, 0.015, 0.3) + slope)[..., None]
     return airlight
 
 

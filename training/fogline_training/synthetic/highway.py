@@ -39,9 +39,27 @@ def random_mount(road: Road, rng: Rng, aspect: float, low_share: float) -> Mount
     )
 
 
+def _paint_mountains(canvas: Canvas, road: Road, rng: Rng) -> None:
+    for foot_m in (log_uniform(rng, 350, 1500), log_uniform(rng, 1000, 4000)):
+        landscape.paint_ridge(canvas, foot_m, foot_m * log_uniform(rng, 0.08, 0.7), road, rng, 0.42)
+
+
+def _paint_viaduct(canvas: Canvas, road: Road, rng: Rng) -> None:
+    """Parapets hide the middle distance, so fog shows only in what has gone from behind them."""
+    for x_m in (-road.edge_m - 0.3, 0, road.edge_m + 0.3):
+        if abs(x_m - canvas.mount.x_m) > 2:
+            height_m = min(canvas.mount.height_m * rng.uniform(0.7, 1.2), 2.2)
+            landscape.paint_barrier(canvas, x_m, rng, height_m)
+    _paint_mountains(canvas, road, rng)
+
+
 def paint_surroundings(canvas: Canvas, road: Road, rng: Rng, dark: bool) -> None:
     """Everything in the open air that does not move, bar the lamp posts."""
-    setting = weighted(rng, {"plain": 2, "wooded": 3.5, "mountains": 3, "town": 2})
+    viaduct = 2.5 if canvas.mount.height_m < 4 else 0.3
+    setting = weighted(rng, {"plain": 2, "wooded": 3.5, "mountains": 2, "town": 2, "viaduct": viaduct})
+    if setting == "viaduct":
+        _paint_viaduct(canvas, road, rng)
+        return
     for side in (-1, 0, 1):
         if chance(rng, 0.6) and (side or road.median_m > 1):
             height_m = rng.uniform(2, 4) if side and chance(rng, 0.1) else rng.uniform(0.7, 1.4)
@@ -50,9 +68,8 @@ def paint_surroundings(canvas: Canvas, road: Road, rng: Rng, dark: bool) -> None
             x_m = side * (max(road.edge_m, abs(canvas.mount.x_m)) + log_uniform(rng, 3, 40))
             landscape.paint_tree_line(canvas, x_m, road.foliage, rng)
     if setting == "mountains":
-        for foot_m in (log_uniform(rng, 350, 1500), log_uniform(rng, 1000, 4000)):
-            landscape.paint_ridge(canvas, foot_m, foot_m * log_uniform(rng, 0.06, 0.6), road, rng, 0.42)
-    elif chance(rng, 0.9):
+        _paint_mountains(canvas, road, rng)
+    else:
         landscape.paint_ridge(canvas, log_uniform(rng, 300, 1500), rng.uniform(8, 22), road, rng, 0.85)
         if chance(rng, 0.4):
             landscape.paint_ridge(canvas, log_uniform(rng, 1200, 4000), rng.uniform(30, 200), road, rng, 0.45)
@@ -90,6 +107,12 @@ def random_scene(rng: Rng, width: int, height: int, low_share: float = 0.45) -> 
         glow = None if light == Light.DAY else lamp_colour * log_uniform(rng, 15, 100)
         roadside.paint_lamp_posts(canvas, posts_x_m, spacing_m, rng, glow)
     vehicles = random_traffic(road, rng, int(log_uniform(rng, 0.4, 45)))
+    if mount.height_m < 4:  # From this low, the nearest cars take up much of the picture.
+        for _ in range(rng.integers(0, 5) * chance(rng, 0.5)):
+            x_m, speed_m_s = mount.x_m * 0.7 + rng.normal(0, 3), one_of(rng, [25, 25, -25])
+            vehicles.append(
+                random_vehicle(rng, x_m, log_uniform(rng, 7, 45), speed_m_s, lorry=chance(rng, 0.1))
+            )
     if mount.height_m < 4 and chance(rng, 0.08):  # A lorry that fills the view.
         vehicles.append(
             random_vehicle(rng, mount.x_m + rng.normal(0, 1.5), rng.uniform(3, 8), 25, lorry=True)

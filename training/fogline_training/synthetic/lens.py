@@ -22,7 +22,7 @@ def through_lens(light: Floats, rng: Rng) -> Floats:
     effects = {
         _bloom: 0.9,
         _veil: 0.35,
-        _dirt: 0.12,
+        _dirt: 0.18,
         _drops: 0.08,
         _glare: 0.1,
         _defocus: 0.15,

@@ -54,7 +54,7 @@ def low_cloud(canvas: Canvas, rng: Rng) -> Floats:
     aloft = (height_m > 30) & (canvas.depth_m < SKY_M)
     if not aloft.any():
         return np.zeros(canvas.shape, np.float32)
-    base_m = float(np.quantile(height_m[aloft], rng.uniform(0.1, 0.8)))
+    base_m = float(np.quantile(height_m[aloft], rng.uniform(0.3, 0.85)))
     wisps = fractal_noise(rng, canvas.shape, 4, 0.5, stretch=1.5) * rng.uniform(0.15, 0.7)
     return smoothstep((height_m / base_m - 1 + wisps) / rng.uniform(0.4, 1.4) + 0.5) * smoothstep(
         height_m / 30 - 0.7

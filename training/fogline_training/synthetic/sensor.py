@@ -12,9 +12,13 @@ from fogline_training.synthetic.fields import (
     colour,
     log_uniform,
     luminance,
+    one_of,
     to_pixels,
 )
 from fogline_training.synthetic.scene import Light
+
+# White balance gives up in the blue hour, under sodium lamps, and with the infrared filter out.
+_STRONG_CASTS = [(0.25, 0.95, 2.4), (0.45, 1, 1.8), (1.8, 0.85, 0.25), (1.5, 0.55, 2.1)]
 
 
 def exposed(light: Floats, mean: float, most_gain: float = 1e3) -> Floats:
@@ -32,8 +36,9 @@ def encoded(light: Floats, shoulder: float = 0.3, gamma: float = GAMMA) -> Float
 
 def developed(light: Floats, kind: Light, rng: Rng) -> Pixels:
     dark = kind in (Light.NIGHT, Light.INFRARED)
-    mean = log_uniform(rng, 0.025, 0.25) if dark else log_uniform(rng, 0.1, 0.55)
-    balanced = light * colour(rng, tint=0.12 if chance(rng, 0.15) else 0.03)
+    mean = log_uniform(rng, 0.025, 0.25) if dark else log_uniform(rng, 0.08, 0.55)
+    cast = one_of(rng, _STRONG_CASTS) if chance(rng, 0.06) else (1, 1, 1)
+    balanced = light * colour(rng, cast, tint=0.15 if chance(rng, 0.15) else 0.03)
     lit = exposed(balanced, mean, most_gain=log_uniform(rng, 1.5, 20) if dark else 1e3)
     picture = encoded(lit, rng.uniform(0, 0.7), GAMMA * log_uniform(rng, 0.82, 1.15))
     grey = luminance(picture)[..., None]
@@ -46,10 +51,11 @@ def developed(light: Floats, kind: Light, rng: Rng) -> Pixels:
 
 
 def _levelled(picture: Floats, rng: Rng) -> Floats:
-    if chance(rng, 0.25):  # Automatic black level, which hides some of the fog.
-        black = min(float(np.quantile(picture[::4, ::4], 0.01)) * rng.uniform(0.2, 0.8), 0.3)
-        return (picture - black) / (1 - black)
-    if chance(rng, 0.25):  # A low-contrast sensor.
+    if chance(rng, 0.35):  # Automatic levels, or a "defog" setting, which hide some of the fog.
+        darkest, brightest = np.quantile(picture[::4, ::4], [0.01, 0.99]).tolist()
+        black, white = min(darkest * rng.uniform(0.3, 0.95), 0.4), 1 - (1 - brightest) * rng.uniform(0, 0.7)
+        return (picture - black) / max(white - black, 0.4)
+    if chance(rng, 0.3):  # A low-contrast sensor.
         black, white = rng.uniform(0, 0.16), rng.uniform(0.65, 1)
         return black + picture * (white - black)
     return picture

@@ -18,14 +18,14 @@ from fogline_training.synthetic.scene import Light, Scene
 CLEAR_M = math.inf
 _OVERSAMPLING = 1.4  # Cameras have more pixels than the networks, so flaws are made finer than their input.
 _WEATHER_M = {
-    (20, 50): 8,
-    (50, 100): 9,
+    (20, 50): 6,
+    (50, 100): 8,
     (100, 200): 10,
-    (200, 500): 13,
-    (500, 1000): 10,
-    (1000, 2000): 6,
-    (2000, 30_000): 20,
-    None: 24,
+    (200, 500): 14,
+    (500, 1000): 16,
+    (1000, 2000): 7,
+    (2000, 30_000): 19,
+    None: 20,
 }
 _FAULTS: dict[Fault, float] = {"blank": 2, "placeholder": 4, "corrupt": 3, "covered": 1.5}
 
@@ -79,11 +79,11 @@ def photographed(scene: Scene, visibility_m: float, rng: Rng) -> Pixels:
 
 def random_shot(scene: Scene, rng: Rng, size: int, visibility_m: float, fault_share: float = 0.0) -> Shot:
     scene = framed(scene, rng, round(size * _OVERSAMPLING))
-    if scene.light == Light.DAY and chance(rng, 0.13):
+    # Unlit nights are mostly clear ones, so that darkness alone never reads as fog.
+    if scene.light == Light.DAY and chance(rng, 0.1 if visibility_m < 1000 else 0.2):
         scene = relit(scene, rng, one_of(rng, [Light.TWILIGHT, Light.INFRARED, Light.NIGHT]))
-    if visibility_m < 130 and chance(
-        rng, 0.12
-    ):  # From a high mast with a long lens, dense fog hides everything.
+    # From a high mast with a long lens, dense fog hides everything.
+    if visibility_m < 130 and chance(rng, 0.1):
         scene = replace(
             scene,
             depth_m=np.where(scene.solid, scene.depth_m + visibility_m * rng.uniform(0.6, 2), scene.depth_m),

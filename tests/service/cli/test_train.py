@@ -1,0 +1,99 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from fogline_training.synthetic.road_view import RoadView
+
+RECIPE = """
+input_size = 64
+procedural_scenes = 3
+depth_lessons = 2
+stills_share = 0.5
+fault_share = 0.1
+calibration_pictures = 12
+unusable_above = 1
+
+[networks.dual_branch]
+backbone = "test_resnet"
+pretrained = false
+cuts_m = [50, 100, 200, 500, 1000]
+attention_maps = 2
+crop_size = 64
+epochs = 9
+pictures_per_epoch = 8
+batch_size = 4
+learning_rate = 1e-3
+int8 = true
+
+[networks.efficientnet]
+backbone = "test_efficientnet"
+pretrained = false
+cuts_m = [200, 1000]
+epochs = 9
+averaged_epochs = 3
+pictures_per_epoch = 8
+batch_size = 4
+learning_rate = 1e-3
+"""
+
+
+def fogline(*arguments):
+    command = [Path(sys.executable).with_name("fogline"), *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("training")
+    (folder / "stills").mkdir()
+    for seed in range(3):
+        Image.fromarray(RoadView(seed, 320, 180).render(0, 20_000)).save(folder / "stills" / f"{seed}.jpg")
+    (folder / "recipe.toml").write_text(RECIPE)
+    return folder
+
+
+def train(folder, *options):
+    return fogline(
+        "train",
+        folder / "stills",
+        "--out",
+        folder / "out",
+        "--recipe",
+        folder / "recipe.toml",
+        "--epochs",
+        "2",
+        *options,
+    )
+
+
+@pytest.fixture(scope="module")
+def trained(folder):
+    result = train(folder)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def test_stills_become_a_bundle_that_grades(folder, trained):
+    assert "efficientnet: epoch 2 of 2" in trained.stderr
+    manifest = json.loads((folder / "out" / "bundle.json").read_text())
+    assert "int8" in manifest["networks"]["dual_branch"]["variants"]
+    reading = json.loads(
+        fogline("grade", folder / "stills" / "0.jpg", "--json", "--model", folder / "out").stdout
+    )
+    assert (reading["status"], reading["model"]) == ("ok", manifest["model"])
+
+
+def test_export_makes_the_same_bundle_again(folder, trained):
+    (folder / "out" / "dual_branch.weights").unlink()
+    assert fogline("export", folder / "out").stdout == trained.stdout
+    assert (folder / "out" / "dual_branch.weights").exists()
+
+
+def test_another_run_does_not_overwrite_this_one(folder, trained):
+    result = train(folder, "--seed", "1")
+    assert result.returncode == 2
+    assert "differs in its seed" in result.stderr
