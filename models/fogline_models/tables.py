@@ -40,6 +40,7 @@ class Row:
     cells: Mapping[str, str]
     separator: str = ","
     fault: str | None = None
+    may_hold_secrets: bool = False  # A stray separator can shift a password into any column.
 
     def error(self, message: str) -> TableError:
         return TableError(f"{self.where}: {message}")
@@ -63,7 +64,8 @@ class Row:
         if (grouped := _GROUPED.fullmatch(digits)) and not self._is_decimal(column, grouped, at_most):
             digits = digits.replace(grouped["mark"], "")
         if not _NUMBER.fullmatch(digits := digits.replace(",", ".")):
-            raise self.error(f"{column} is {text[:40]!r}, which is not a number")
+            quoted = "" if self.may_hold_secrets else f" {text[:40]!r}, which is"
+            raise self.error(f"{column} is{quoted} not a number")
         return float(digits)
 
     def _is_decimal(self, column: str, grouped: re.Match[str], at_most: float) -> bool:

@@ -1,0 +1,124 @@
+"""One camera's alert: raised quickly, eased slowly, and never cleared by silence."""
+
+import uuid
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from fogline.watch.policy import AlertPolicy
+
+Kind = Literal["raised", "changed", "cleared"]
+
+
+class AlertEvent(BaseModel):
+    """A step in an alert's life. The latest event is the alert as it stands."""
+
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True)
+
+    schema_version: Literal[1] = Field(1, alias="schema")
+    id: str = Field(description="The same from raising to clearing.")
+    sequence: int = Field(description="1 when raised, then one more with each event.")
+    kind: Kind
+    camera: str
+    time: datetime
+    raised_at: datetime
+    severity: str = Field(description="In a cleared event, the severity that ended.")
+    severity_number: int = Field(description="1 upward as fog thickens.")
+    below_m: int = Field(description="The limit that was crossed.")
+    advice: str | None
+    visibility_m: int = Field(description="The last visibility seen when the event was written.")
+    confirmed: bool = Field(description="False while the camera gives no usable picture.")
+    reason: str | None = Field(
+        None, description="Why it is unconfirmed, or was cleared other than by clear air."
+    )
+
+    def followed_by(self, kind: Kind, time: datetime, **changes: Any) -> Self:
+        moved_on = {"sequence": self.sequence + 1, "kind": kind, "time": max(time, self.time), "reason": None}
+        return self.model_copy(update=moved_on | changes)
+
+
+class Streak(BaseModel):
+    """A run of readings that all call for another rank than the one in force."""
+
+    model_config = ConfigDict(frozen=True)
+
+    since: datetime
+    rank: int
+
+    def lasted(self, seconds: float, time: datetime) -> bool:
+        return (time - self.since).total_seconds() >= seconds
+
+
+class AlertWatch(BaseModel):
+    """Each method gives the next state, and the event that this makes, if any."""
+
+    model_config = ConfigDict(frozen=True)
+
+    alert: AlertEvent | None = None
+    thickening: Streak | None = None
+    thinning: Streak | None = None
+
+    def saw(
+        self, camera: str, time: datetime, visibility_m: int, policy: AlertPolicy, fresh: bool = True
+    ) -> tuple["AlertWatch", AlertEvent | None]:
+        """A picture that is not `fresh` was seen before and still stands. It can raise, but never ease."""
+        in_force = policy.rank(self.alert.below_m - 1) if self.alert else 0
+        called_for, held = policy.rank(visibility_m), policy.held_rank(visibility_m)
+        thickening = self._thickening(time, in_force, called_for, held)
+        eases = held < in_force or (self.alert is not None and held == 0)
+        thinning = self._thinning(time, held) if eases else None
+        rank = in_force
+        if thickening and called_for > in_force and thickening.lasted(policy.raise_after_s, time):
+            rank = thickening.rank
+            thickening = Streak(since=time, rank=called_for) if called_for > rank else None
+        elif thinning and fresh and thinning.lasted(policy.clear_after_s, time):
+            rank = thinning.rank
+            thinning = Streak(since=time, rank=held) if held < rank else None
+        event = self._event(camera, time, visibility_m, rank, policy)
+        alert = (event or self.alert) if rank else None
+        return AlertWatch(alert=alert, thickening=thickening, thinning=thinning), event
+
+    def went_blind(self, time: datetime, reason: str) -> tuple["AlertWatch", AlertEvent | None]:
+        """Blind time does not count toward clearing, but fog seen between bad pictures still adds up."""
+        event = None
+        if self.alert and self.alert.confirmed:
+            event = self.alert.followed_by("changed", time, confirmed=False, reason=reason)
+        return AlertWatch(alert=event or self.alert, thickening=self.thickening), event
+
+    def dismissed(self, time: datetime, reason: str) -> tuple["AlertWatch", AlertEvent | None]:
+        event = self.alert and self.alert.followed_by("cleared", time, confirmed=False, reason=reason)
+        return AlertWatch(), event
+
+    def after_gap(self, is_long: bool) -> "AlertWatch":
+        """Short gaps, as under overload, must not keep an alert from being raised."""
+        return AlertWatch(alert=self.alert, thickening=None if is_long else self.thickening)
+
+    def _thickening(self, time: datetime, in_force: int, called_for: int, held: int) -> Streak | None:
+        if called_for <= in_force:  # Fog that wavers around a limit must still raise an alert.
+            return self.thickening if held > in_force else None
+        if self.thickening is None:
+            return Streak(since=time, rank=called_for)
+        return Streak(since=self.thickening.since, rank=min(self.thickening.rank, called_for))
+
+    def _thinning(self, time: datetime, held: int) -> Streak:
+        if self.thinning is None:
+            return Streak(since=time, rank=held)
+        return Streak(since=self.thinning.since, rank=max(self.thinning.rank, held))
+
+    def _event(
+        self, camera: str, time: datetime, visibility_m: int, rank: int, policy: AlertPolicy
+    ) -> AlertEvent | None:
+        seen: dict[str, Any] = {"visibility_m": visibility_m, "confirmed": True}
+        if rank == 0:
+            return self.alert and self.alert.followed_by("cleared", time, **seen)
+        step = policy.steps[:rank][-1]
+        seen |= step.model_dump() | {"severity_number": policy.severity_number(rank)}
+        if self.alert is None:
+            alert_id = str(uuid.uuid5(uuid.NAMESPACE_URL, f"fogline:{camera}:{time.isoformat()}"))
+            return AlertEvent(
+                id=alert_id, sequence=1, kind="raised", camera=camera, time=time, raised_at=time, **seen
+            )
+        if self.alert.confirmed and all(getattr(self.alert, key) == value for key, value in step):
+            return None
+        return self.alert.followed_by("changed", time, **seen)

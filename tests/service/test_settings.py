@@ -1,0 +1,71 @@
+import os
+
+import pytest
+
+from fogline.errors import SettingsError
+from fogline.settings import Settings, load_settings
+
+
+@pytest.fixture(autouse=True)
+def config(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("FOGLINE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "fogline.toml"
+
+
+def test_flags_come_before_variables_and_variables_before_the_file(config, monkeypatch):
+    config.write_text(
+        "port = 1\nworkers = 1\ninterval_s = 1\n[alerts]\nraise_after_s = 1\nclear_after_s = 1\n"
+    )
+    for name in ("PORT", "WORKERS", "ALERTS__CLEAR_AFTER_S"):
+        monkeypatch.setenv(f"FOGLINE_{name}", "2")
+    settings = load_settings(port=3, workers=None)
+    assert (settings.port, settings.workers, settings.interval_s) == (3, 2, 1)
+    assert (settings.alerts.raise_after_s, settings.alerts.clear_after_s) == (1, 2)
+
+
+def test_the_defaults_are_safe():
+    settings = load_settings()
+    assert (settings.host, settings.interval_s, settings.redis_url) == ("127.0.0.1", 10, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("intervall = 5", "intervall: unknown key"),
+        ("_env_file = 'x'", "_env_file: unknown key"),
+        ("[alerts]\nclear_after = 5", "alerts.clear_after: unknown key"),
+        ("[[cameras]]\nid = 'a'\nurl = 'rtsp://h/'\npasword = 'hunter2'", "cameras.0.pasword: unknown key"),
+        ("interval_s = 0", "interval_s: .* greater than"),
+        ("port = ", "not valid TOML: .* line 1|end of document"),
+        ("api_key = 'hunter2'\nread_key = 'hunter2'", "cannot be empty or the same"),
+        ("cameras = [{id='a', url='rtsp://h/'}, {id='a', url='rtsp://h/'}]", "two cameras have the id 'a'"),
+        ("alerts.steps = [{below_m=90, severity='a'}, {below_m=90, severity='b'}]", "its own below_m"),
+    ],
+)
+def test_a_bad_setting_is_named_without_its_value(config, text, message):
+    config.write_text(text)
+    with pytest.raises(SettingsError, match=message) as error:
+        load_settings()
+    assert "hunter2" not in str(error.value)
+
+
+def test_a_misspelt_variable_is_an_error(monkeypatch):
+    monkeypatch.setenv("FOGLINE_REDIS_URI", "redis://somewhere")
+    with pytest.raises(SettingsError, match="did you mean FOGLINE_REDIS_URL"):
+        load_settings()
+
+
+def test_secrets_and_other_paths_are_found_beside_the_file(tmp_path):
+    (folder := tmp_path / "etc").mkdir()
+    (folder / "key").write_text("hunter2\n")
+    (folder / "site.toml").write_text("api_key_file = 'key'\ninventory = 'cameras.csv'")
+    settings = load_settings(folder / "site.toml")
+    assert (settings.api_key.get_secret_value(), settings.inventory) == ("hunter2", folder / "cameras.csv")
+    assert "hunter2" not in repr(settings)
+
+
+def test_settings_made_in_code_ignore_the_environment(monkeypatch):
+    monkeypatch.setenv("FOGLINE_REDIS_URL", "redis://production")
+    assert Settings().redis_url is None

@@ -1,0 +1,48 @@
+"""An HTTP server on loopback whose answers a test sets."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Self
+
+
+@dataclass
+class Reply:
+    body: bytes | Iterable[bytes] = b""
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class WebServer:
+    def __init__(self) -> None:
+        self.routes: dict[str, Reply | Callable[[Message], Reply]] = {}
+        self.requests: list[tuple[str, Message]] = []
+        owner = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self) -> None:
+                owner.requests.append((self.path, self.headers))
+                route = owner.routes.get(self.path.partition("?")[0], Reply(status=404))
+                reply = route if isinstance(route, Reply) else route(self.headers)
+                with suppress(ConnectionError):
+                    self.send_response_only(reply.status)
+                    for name, value in reply.headers.items():
+                        self.send_header(name, value)
+                    self.end_headers()
+                    self.wfile.writelines([reply.body] if isinstance(reply.body, bytes) else reply.body)
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+    def url(self, path: str) -> str:
+        return f"http://127.0.0.1:{self._server.server_port}{path}"
