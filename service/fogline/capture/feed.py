@@ -1,0 +1,127 @@
+"""Keeps one camera connected, on a thread of its own, and reports its pictures and its troubles."""
+
+import logging
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import closing
+
+from fogline.address import RTSP_SCHEMES, WEB_SCHEMES, scheme_of
+from fogline.camera import Camera
+from fogline.capture.cadence import AFTER_REFUSED_LOGIN, RECONNECTION
+from fogline.capture.file import FileSource
+from fogline.capture.http import HttpSource
+from fogline.capture.network import unreachable
+from fogline.capture.opencv import OpenCvSource
+from fogline.capture.rtsp import RtspSource
+from fogline.capture.sampling import Sampling
+from fogline.capture.source import CaptureError, Idle, Picture, SamePicture, Source
+from fogline.clock import utc_now
+from fogline.pipeline import Message, Sample
+from fogline.watch.reports import Trouble, Unchanged
+from fogline.watch.status import expiry
+from fogline_models.errors import FoglineError
+
+logger = logging.getLogger(__name__)
+
+STORED_PICTURE_SIDE = 640
+STORED_PICTURE_EVERY_S = 30
+_STUCK_AFTER_S = 180  # Far past every timeout: only a library that hangs gets here.
+
+
+def source_for(sampling: Sampling) -> Source:
+    scheme = scheme_of(sampling.camera.url)
+    if sampling.camera.reader == "opencv":
+        return OpenCvSource(sampling)
+    if scheme in RTSP_SCHEMES:
+        return RtspSource(sampling)
+    return HttpSource(sampling) if scheme in WEB_SCHEMES else FileSource(sampling)
+
+
+class Feed(threading.Thread):
+    def __init__(
+        self, camera: Camera, interval_s: float, input_size: int, send: Callable[[Message], None]
+    ) -> None:
+        super().__init__(daemon=True)
+        self.sampling = Sampling(camera, camera.interval_s or interval_s, input_size)
+        self._camera, self._send = camera, send
+        self._source = source_for(self.sampling)
+        self._stopping = threading.Event()
+        self._expected_at = self._next_jpeg_at = time.monotonic()
+        self._failures = 0
+        self._was_working = False
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def is_stuck(self) -> bool:
+        return time.monotonic() > self._expected_at + _STUCK_AFTER_S
+
+    def run(self) -> None:
+        refusals = 0
+        while not self._stopping.is_set():
+            error = self._read_until_it_fails()
+            self.sampling.freeze.disconnected()
+            self._failures += 1
+            refusals = refusals + 1 if error.state == "unauthorized" else 0
+            # One dropped connection is no news if the next works, and the last reading expires by itself.
+            if not (self._was_working and error.state == "offline"):
+                self._report(error)
+            self._was_working = False
+            self._wait(
+                AFTER_REFUSED_LOGIN.delay_s(refusals) if refusals else RECONNECTION.delay_s(self._failures)
+            )
+
+    def _read_until_it_fails(self) -> CaptureError:
+        try:
+            with closing(self._source.read()) as events:
+                for event in events:
+                    if isinstance(event, Idle):
+                        self._wait(event.seconds)
+                    else:
+                        self._report(event)
+                    if self._stopping.is_set():
+                        break
+        except CaptureError as error:
+            return CaptureError(error.state, str(error))  # Without the traceback, which holds the decoder.
+        except FoglineError as error:
+            return CaptureError("offline", str(error))
+        except OSError as error:
+            return unreachable(error)
+        except Exception as error:  # noqa: BLE001  Whatever a camera sends, its thread must go on.
+            # The message may quote the URL, so only the kind and the place are logged.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            logger.error("camera %s: unexpected %s\n%s", self._camera.id, type(error).__name__, place)
+            return CaptureError("offline", f"the reader failed with {type(error).__name__}")
+        return CaptureError("offline", "the stream ended")
+
+    def _wait(self, seconds: float) -> None:
+        self._expected_at = time.monotonic() + seconds
+        if seconds:
+            self._stopping.wait(seconds)
+
+    def _report(self, event: Picture | SamePicture | CaptureError) -> None:
+        if self._stopping.is_set():
+            return
+        now = utc_now()
+        if isinstance(event, CaptureError):
+            self._send(Trouble(self._camera.id, now, event.state, str(event)))
+            return
+        self._failures, self._was_working = 0, True
+        expires_at = expiry(now, self.sampling.cadence.interval_s)
+        if isinstance(event, SamePicture):
+            self._send(Unchanged(self._camera.id, now, event.captured_at, expires_at))
+            return
+        reader, roi = self.sampling.facts.reader, self._camera.roi
+        self._send(
+            Sample(
+                self._camera.id, event.captured_at, expires_at, event.pixels, reader, roi, self._jpeg(event)
+            )
+        )
+
+    def _jpeg(self, picture: Picture) -> bytes | None:
+        if time.monotonic() < self._next_jpeg_at:
+            return None
+        self._next_jpeg_at = time.monotonic() + STORED_PICTURE_EVERY_S
+        return picture.frame.jpeg(STORED_PICTURE_SIDE)

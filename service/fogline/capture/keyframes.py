@@ -1,0 +1,101 @@
+"""The keyframe reader: drains every packet, and decodes only the keyframe that is due."""
+
+import time
+from collections.abc import Iterable
+from functools import cache
+
+from fogline.capture.decoder import Decoder, Packet
+from fogline.capture.sampling import Sampling
+from fogline.capture.source import CaptureError, Events, Idle
+from fogline_models.frame import Frame
+
+_PATIENCE = 1.5  # Intervals to wait for a keyframe before decoding every frame.
+_MAX_BACKLOG_BYTES = 16 * 2**20
+_MAX_LAG_S = 10
+_NO_PICTURE_S = 20
+_FAILURES_TO_GIVE_UP = 2
+_ALIVE = Idle()
+
+
+class KeyframeReader:
+    """Decodes every frame instead while keyframes are too rare, or are not whole pictures (intra refresh)."""
+
+    def __init__(self, decoder: Decoder, sampling: Sampling) -> None:
+        self._decoder = decoder
+        self._sampling = sampling
+        self._patience_s = _PATIENCE * sampling.cadence.interval_s
+        self._keyframe_at: float | None = None
+        self._opened_at = self._wanted_since = time.monotonic()
+        self._backlog: list[
+            Packet
+        ] = []  # Since the last keyframe, so that a fallback need not wait for another.
+        self._backlog_bytes = 0
+        self._failures = 0
+        self._every_frame = False
+        sampling.facts.codec = decoder.codec_name
+
+    def read(self, packets: Iterable[Packet]) -> Events:
+        for packet in packets:
+            if not (size := packet.size):
+                continue
+            now = time.monotonic()
+            self._sampling.facts.received_bytes += size
+            if packet.is_keyframe:
+                self._note_keyframe(now)
+            frame = (
+                self._from_sequence(packet, now) if self._every_frame else self._from_keyframe(packet, now)
+            )
+            if not self._sampling.is_due(now):
+                self._wanted_since = now
+            elif frame:
+                self._sampling.facts.reader = "every frame" if self._every_frame else "keyframes"
+                yield self._sampling.take(frame, now)
+            elif now - self._wanted_since > self._patience_s + _NO_PICTURE_S:
+                self._wanted_since = now
+                yield CaptureError("unusable", "video arrives, but no whole picture can be decoded from it")
+            yield _ALIVE
+
+    def _note_keyframe(self, now: float) -> None:
+        if self._keyframe_at is not None:
+            gap_s = self._sampling.facts.keyframe_gap_s = now - self._keyframe_at
+            if self._every_frame and gap_s <= self._patience_s and self._failures < _FAILURES_TO_GIVE_UP:
+                self._every_frame = False
+        self._keyframe_at = now
+        self._backlog, self._backlog_bytes = [], 0
+
+    def _from_keyframe(self, packet: Packet, now: float) -> Frame | None:
+        self._backlog.append(packet)
+        self._backlog_bytes += packet.size
+        if not packet.is_keyframe:
+            self._every_frame = self._failures >= _FAILURES_TO_GIVE_UP or self._keyframe_is_overdue(now)
+            return None
+        sampling, decoder = self._sampling, self._decoder
+        decoded = cache(lambda: decoder.alone(packet))
+        sampling.see_keyframe(now, decoded, packet.size)
+        if not sampling.is_due(now):
+            return None
+        self._failures = 0 if decoded() else self._failures + 1
+        return decoded()
+
+    def _keyframe_is_overdue(self, now: float) -> bool:
+        """A busy machine reads late. The stream's own clock keeps that from bringing on more work still."""
+        late_s = now - (self._keyframe_at or self._opened_at) - self._patience_s
+        if late_s > _MAX_LAG_S or self._backlog_bytes > _MAX_BACKLOG_BYTES:
+            return True
+        if late_s <= 0:
+            return False
+        times = [packet.pts for packet in self._backlog if packet.pts is not None]
+        return (
+            not times
+            or (times[-1] - times[0]) * float(self._decoder.stream.time_base or 1) > self._patience_s
+        )
+
+    def _from_sequence(self, packet: Packet, now: float) -> Frame | None:
+        picture = self._decoder.in_sequence([*self._backlog, packet])
+        self._backlog = []
+        if picture is None:
+            return None
+        frame = Frame.from_video(picture)
+        if picture.key_frame:
+            self._sampling.see_decoded_keyframe(now, frame)
+        return frame

@@ -1,0 +1,104 @@
+"""RTSP and RTSPS cameras, through PyAV."""
+
+import errno
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import SplitResult, urlsplit
+
+import av
+from av.container import InputContainer
+
+from fogline.address import resolve, with_login
+from fogline.camera import Camera
+from fogline.capture.decoder import Decoder
+from fogline.capture.keyframes import KeyframeReader
+from fogline.capture.network import tls_context, trusted_certificates, unreachable
+from fogline.capture.sampling import Sampling
+from fogline.capture.source import TIMEOUT_S, CaptureError, Events, refused_login
+
+_DEFAULT_PORTS = {"rtsp": 554, "rtsps": 322}
+_TRANSPORTS = "tcp,tls,udp,rtp"
+_OPTIONS = {
+    "allowed_media_types": "video",
+    "probesize": "32",  # The size is taken from each frame, so there is nothing to wait for.
+    "analyzeduration": "0",
+    "buffer_size": str(2**21),  # Room for a keyframe's burst of UDP packets.
+}
+
+
+class RtspSource:
+    def __init__(self, sampling: Sampling) -> None:
+        self._sampling = sampling
+
+    def read(self) -> Events:
+        with open_rtsp(self._sampling.camera) as container:
+            decoder = Decoder(container)
+            yield from KeyframeReader(decoder, self._sampling).read(container.demux(decoder.stream))
+
+
+@contextmanager
+def open_rtsp(camera: Camera) -> Iterator[InputContainer]:
+    url, options = _target(camera)
+    started_at, opened = time.monotonic(), False
+    try:
+        with av.open(with_login(url, camera.login()), "r", "rtsp", options, timeout=TIMEOUT_S) as container:
+            opened = True
+            yield container
+    except (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError):
+        raise refused_login() from None
+    except av.FFmpegError as error:
+        timed_out = isinstance(error, av.error.ExitError | TimeoutError)
+        raise _cause(
+            camera, error, timed_out or (not opened and time.monotonic() - started_at >= TIMEOUT_S)
+        ) from None
+
+
+def _target(camera: Camera) -> tuple[str, dict[str, str]]:
+    parts = urlsplit(camera.url)
+    options = _OPTIONS | {"rtsp_transport": camera.transport}
+    if parts.scheme == "rtsps":
+        options |= {"tls_verify": str(int(camera.verify_tls)), "ca_file": trusted_certificates()}
+    if camera.origin != "api":
+        return camera.url, options | {"protocol_whitelist": f"{_TRANSPORTS},rtsp,rtsps"}
+    # FFmpeg gets the address that was checked, not the name. With RTSP itself off the list of protocols, it
+    # refuses every redirect.
+    address = _answering_address(parts)
+    netloc = f"[{address}]:{_port(parts)}" if ":" in address else f"{address}:{_port(parts)}"
+    pinned = {"protocol_whitelist": _TRANSPORTS, "verifyhost": parts.hostname or ""}
+    return parts._replace(netloc=netloc).geturl(), options | pinned
+
+
+def _port(parts: SplitResult) -> int:
+    return parts.port or _DEFAULT_PORTS[parts.scheme]
+
+
+def _answering_address(parts: SplitResult) -> str:
+    *others, last = resolve(parts.hostname or "")
+    for address in others:
+        try:
+            socket.create_connection((address, _port(parts)), 2).close()
+        except OSError:
+            continue
+        return address
+    return last
+
+
+def _cause(camera: Camera, error: av.FFmpegError, timed_out: bool) -> CaptureError:
+    """FFmpeg's errors do not tell a hung camera from a cut cable, nor name a bad certificate."""
+    parts = urlsplit(camera.url)
+    if error.errno == errno.EINVAL and camera.origin == "api":
+        return CaptureError(
+            "offline", "the camera redirects or its answer is invalid: give its final address"
+        )
+    if not timed_out and parts.scheme != "rtsps":
+        return unreachable(error)
+    try:
+        with socket.create_connection((_answering_address(parts), _port(parts)), 2) as connection:
+            if timed_out:
+                return CaptureError("stale", "the camera accepts connections but sends no video")
+            tls_context(camera.verify_tls).wrap_socket(connection, server_hostname=parts.hostname).close()
+    except OSError as found:
+        return unreachable(found)
+    return unreachable(error)

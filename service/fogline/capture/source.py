@@ -1,0 +1,52 @@
+"""The protocol that every reader follows, and what readers tell the feed that drives them."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from fogline.watch.reports import TroubleState
+from fogline_models.errors import FoglineError
+from fogline_models.frame import Frame
+from fogline_models.pixels import Pixels
+
+TIMEOUT_S = 8.0
+
+
+@dataclass(frozen=True)
+class Picture:
+    frame: Frame
+    pixels: Pixels  # As the grader takes them.
+    captured_at: datetime
+
+
+@dataclass(frozen=True)
+class SamePicture:
+    captured_at: datetime
+
+
+@dataclass(frozen=True)
+class Idle:
+    """The reader is alive, and has nothing to do for this long."""
+
+    seconds: float = 0
+
+
+class CaptureError(FoglineError):
+    """Raised, it ends the connection. Yielded, it is reported while the reader carries on."""
+
+    def __init__(self, state: TroubleState, detail: str) -> None:
+        super().__init__(detail)
+        self.state: TroubleState = state
+
+
+Events = Generator[Picture | SamePicture | Idle | CaptureError, None, None]
+
+
+class Source(Protocol):
+    def read(self) -> Events:
+        """One connection. Every wait in it has a timeout, and only the thread that reads closes it."""
+
+
+def refused_login() -> CaptureError:
+    return CaptureError("unauthorized", "the camera refused the login")

@@ -1,0 +1,41 @@
+import queue
+
+import pytest
+
+from fogline.camera import Camera
+from fogline.capture.feed import Feed
+
+
+class Watched:
+    def __init__(self, url, interval_s=1, **options):
+        self.messages = queue.Queue()
+        self.feed = Feed(Camera(id="k1", url=str(url), **options), interval_s, 64, self.messages.put)
+        self.facts = self.feed.sampling.facts
+        self.feed.start()
+
+    def next(self):
+        return self.messages.get(timeout=90)
+
+    def until(self, kind, most=60, **fields):
+        """The next message of this kind with these fields."""
+        seen = []
+        for _ in range(most):
+            seen.append(message := self.next())
+            if isinstance(message, kind) and all(getattr(message, key) == fields[key] for key in fields):
+                return message
+        raise AssertionError([getattr(each, "detail", type(each).__name__) for each in seen])
+
+
+@pytest.fixture
+def watch():
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Watched(*arguments, **options))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.feed.stop()
+    for each in started:
+        each.feed.join(20)
