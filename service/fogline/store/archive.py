@@ -1,0 +1,107 @@
+"""What has happened: the two streams, each camera's history, and its latest picture."""
+
+import json
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from fogline.settings import Retention
+from fogline.store import keys
+from fogline.store.connection import Redis, reaching_redis
+from fogline.watch.alerts import AlertEvent
+from fogline.watch.history import Point, surplus
+from fogline_models.reading import Reading
+
+STREAMS = {"alert": keys.ALERTS, "reading": keys.READINGS}
+_PAGE = 1000
+
+
+class StoredPicture(NamedTuple):
+    jpeg: bytes
+    captured_at: datetime
+
+
+class Entry(NamedTuple):
+    stream: str
+    position: str
+    data: str
+
+
+class Archive:
+    def __init__(self, redis: Redis, retention: Retention) -> None:
+        self._redis = redis
+        self._retention = retention
+
+    def add_reading(self, pipe: Redis, reading: Reading) -> None:
+        assert reading.camera is not None
+        assert reading.time is not None
+        pipe.xadd(keys.READINGS, {"data": reading.model_dump_json()}, maxlen=self._retention.readings)
+        point = Point(_ms(reading.time), reading.visibility_m, reading.sees_to_m, reading.reason)
+        pipe.zadd(keys.history(reading.camera), {_member(point): point.time_ms})
+        pipe.expire(keys.history(reading.camera), timedelta(days=self._retention.history_days))
+
+    def add_event(self, pipe: Redis, event: AlertEvent) -> None:
+        pipe.xadd(keys.ALERTS, {"data": event.model_dump_json()}, maxlen=self._retention.alert_events)
+
+    def add_picture(self, pipe: Redis, camera: str, picture: StoredPicture) -> None:
+        pipe.hset(
+            keys.picture(camera), mapping={"jpeg": picture.jpeg, "time": picture.captured_at.isoformat()}
+        )
+        pipe.expire(keys.picture(camera), timedelta(hours=self._retention.picture_hours))
+
+    @reaching_redis()
+    def picture(self, camera: str) -> StoredPicture | None:
+        jpeg, time = self._redis.hmget(keys.picture(camera), ["jpeg", "time"])
+        return StoredPicture(jpeg, datetime.fromisoformat(time.decode())) if jpeg else None
+
+    @reaching_redis()
+    def history(self, camera: str, since: datetime | None = None, limit: int = -1) -> list[Point]:
+        """The newest points, oldest first."""
+        oldest = _ms(since) if since else "-inf"
+        members = self._redis.zrevrangebyscore(keys.history(camera), "+inf", oldest, start=0, num=limit)
+        return [Point(*json.loads(member)) for member in reversed(members)]
+
+    @reaching_redis()
+    def thin_history(self, camera: str, now: datetime) -> None:
+        oldest = now - timedelta(days=self._retention.history_days)
+        self._redis.zremrangebyscore(keys.history(camera), "-inf", _ms(oldest))
+        if dropped := surplus(self.history(camera), now.timestamp()):
+            self._redis.zrem(keys.history(camera), *map(_member, dropped))
+
+    @reaching_redis()
+    def latest_alerts(self, limit: int) -> list[AlertEvent]:
+        """The last event of each alert, in force or not, newest first."""
+        latest: dict[str, AlertEvent] = {}
+        for event in self._events_newest_first():
+            latest.setdefault(event.id, event)
+            if len(latest) == limit:
+                break
+        return list(latest.values())
+
+    @reaching_redis()
+    def ends(self) -> dict[str, str]:
+        """The position of the last entry of each stream."""
+        last = {name: self._redis.xrevrange(key, count=1) for name, key in STREAMS.items()}
+        return {name: entries[0][0].decode() if entries else "0-0" for name, entries in last.items()}
+
+    @reaching_redis()
+    def after(self, positions: Mapping[str, str]) -> list[Entry]:
+        return [
+            Entry(name, position.decode(), fields[b"data"].decode())
+            for name, start in positions.items()
+            for position, fields in self._redis.xrange(STREAMS[name], f"({start}", count=_PAGE)
+        ]
+
+    def _events_newest_first(self) -> Iterator[AlertEvent]:
+        end = b"+"
+        while page := self._redis.xrevrange(keys.ALERTS, end, count=_PAGE):
+            yield from (AlertEvent.model_validate_json(fields[b"data"]) for _, fields in page)
+            end = b"(" + page[-1][0]
+
+
+def _ms(time: datetime) -> int:
+    return round(time.timestamp() * 1000)
+
+
+def _member(point: Point) -> str:
+    return json.dumps(point, separators=(",", ":"))

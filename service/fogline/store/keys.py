@@ -1,0 +1,28 @@
+"""Every key in Redis. A change to any key's layout needs a new FORMAT."""
+
+FORMAT = 1
+
+FORMAT_KEY = "fogline:format"
+READINGS = "fogline:readings"
+ALERTS = "fogline:alerts"
+CAMERAS = "fogline:cameras"
+CAMERAS_VERSION = "fogline:cameras-version"
+ALERTING = "fogline:alerting"
+WORKERS = "fogline:workers"
+COUNTS = "fogline:counts"
+
+
+def status(camera: str) -> str:
+    return f"fogline:status:{camera}"
+
+
+def lease(camera: str) -> str:
+    return f"fogline:lease:{camera}"
+
+
+def history(camera: str) -> str:
+    return f"fogline:history:{camera}"
+
+
+def picture(camera: str) -> str:
+    return f"fogline:picture:{camera}"

@@ -1,0 +1,126 @@
+"""Each camera's status, written in one transaction with the events and readings that led to it."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from fogline.store import keys
+from fogline.store.archive import Archive, StoredPicture
+from fogline.store.connection import Redis, reaching_redis
+from fogline.watch.alerts import AlertEvent
+from fogline.watch.reports import Report
+from fogline.watch.status import Change, Status
+
+_UNKNOWN = Status()
+
+
+@dataclass
+class Published:
+    refused: set[str]  # Cameras whose lease the worker does not hold.
+    events: list[AlertEvent] = field(default_factory=list)
+    moved: dict[str, Status] = field(default_factory=dict)  # Cameras whose state has changed.
+
+
+class Ledger:
+    def __init__(self, redis: Redis, archive: Archive) -> None:
+        self._redis = redis
+        self._archive = archive
+
+    @reaching_redis()
+    def statuses(self, cameras: Collection[str]) -> dict[str, Status]:
+        return _read(self._redis, cameras)
+
+    @reaching_redis()
+    def alerting(self) -> dict[str, Status]:
+        """The cameras with an alert in force."""
+        return _read(self._redis, sorted(camera.decode() for camera in self._redis.smembers(keys.ALERTING)))
+
+    @reaching_redis()
+    def publish(
+        self,
+        worker: str,
+        reports: Sequence[Report],
+        pictures: Mapping[str, StoredPicture],
+        fold: Callable[[Status, Report], Change],
+    ) -> Published:
+        """Folds in the reports on cameras whose lease the worker holds at the moment of writing."""
+        cameras = list({report.camera for report in reports})
+        leases = [keys.lease(camera) for camera in cameras]
+
+        def attempt(pipe: Redis) -> Published:
+            holders = zip(cameras, pipe.mget(leases), strict=True)
+            published = Published(refused={camera for camera, holder in holders if holder != worker.encode()})
+            before = _read(pipe, set(cameras) - published.refused)
+            after, changes = dict(before), []
+            for report in reports:
+                if report.camera in after:
+                    changes.append(fold(after[report.camera], report))
+                    after[report.camera] = changes[-1].status
+            pipe.multi()
+            self._write(pipe, before, after, changes)
+            for camera in pictures.keys() & after.keys():
+                self._archive.add_picture(pipe, camera, pictures[camera])
+            published.events = [change.event for change in changes if change.event]
+            published.moved = {
+                camera: new for camera, new in after.items() if new.state != before[camera].state
+            }
+            return published
+
+        watched = [*leases, *map(keys.status, cameras)]
+        result: Published = self._redis.transaction(attempt, *watched, value_from_callable=True)
+        return result
+
+    @reaching_redis()
+    def amend(self, camera: str, change: Callable[[Status], Change]) -> AlertEvent | None:
+        """A change that comes from the API rather than from the camera, and so needs no lease."""
+
+        def attempt(pipe: Redis) -> list[AlertEvent]:
+            return self.amend_within(pipe, [camera], lambda _, status: change(status))
+
+        events: list[AlertEvent] = self._redis.transaction(attempt, value_from_callable=True)
+        return events[0] if events else None
+
+    def amend_within(
+        self, pipe: Redis, cameras: Collection[str], change: Callable[[str, Status], Change]
+    ) -> list[AlertEvent]:
+        """Leaves the transaction open for the caller to add to."""
+        if cameras:
+            pipe.watch(*map(keys.status, cameras))
+        before = _read(pipe, cameras)
+        changes = {camera: change(camera, status) for camera, status in before.items()}
+        pipe.multi()
+        self._write(pipe, before, {camera: each.status for camera, each in changes.items()}, changes.values())
+        return [each.event for each in changes.values() if each.event]
+
+    def _write(
+        self,
+        pipe: Redis,
+        before: Mapping[str, Status],
+        after: Mapping[str, Status],
+        changes: Collection[Change],
+    ) -> None:
+        for camera, status in after.items():
+            if status == _UNKNOWN:
+                pipe.delete(keys.status(camera))
+            elif status is not before[camera]:
+                pipe.set(keys.status(camera), status.model_dump_json(exclude_defaults=True))
+            if bool(status.watch.alert) != bool(before[camera].watch.alert):
+                (pipe.sadd if status.watch.alert else pipe.srem)(keys.ALERTING, camera)
+        counts: Counter[str] = Counter()
+        for _, event, reading in changes:
+            if reading:
+                self._archive.add_reading(pipe, reading)
+                counts[f"readings:{reading.status}"] += 1
+            if event:
+                self._archive.add_event(pipe, event)
+                counts[f"alert_events:{event.kind}"] += 1
+        for name, count in counts.items():
+            pipe.hincrby(keys.COUNTS, name, count)
+
+
+def _read(redis: Redis, cameras: Collection[str]) -> dict[str, Status]:
+    stored = redis.mget([keys.status(camera) for camera in cameras]) if cameras else []
+    return {
+        camera: Status.model_validate_json(text) if text else _UNKNOWN
+        for camera, text in zip(cameras, stored, strict=True)
+    }

@@ -1,0 +1,48 @@
+"""One connection pool, and the parts of the store that share it."""
+
+import redis
+
+from fogline.errors import SettingsError
+from fogline.settings import Retention
+from fogline.store import keys
+from fogline.store.archive import Archive
+from fogline.store.connection import connect, reaching_redis
+from fogline.store.fleet import Fleet
+from fogline.store.ledger import Ledger
+from fogline.store.registry import Registry
+
+# With these, Redis has an alert on disk before it answers the worker or shows it to any reader.
+DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
+
+
+class Store:
+    def __init__(self, url: str, retention: Retention) -> None:
+        self._redis = connect(url)
+        self.archive = Archive(self._redis, retention)
+        self.ledger = Ledger(self._redis, self.archive)
+        self.registry = Registry(self._redis, self.ledger)
+        self.fleet = Fleet(self._redis)
+
+    def close(self) -> None:
+        self._redis.close()
+
+    @reaching_redis()
+    def check_format(self) -> None:
+        if (found := self._redis.get(keys.FORMAT_KEY)) is None:
+            self._redis.set(keys.FORMAT_KEY, keys.FORMAT, nx=True)
+        elif found.decode() != str(keys.FORMAT):
+            raise SettingsError(
+                f"Redis holds data in format {found.decode()}; this fogline reads format {keys.FORMAT}"
+            )
+
+    @reaching_redis()
+    def durability_warnings(self) -> list[str]:
+        try:
+            found = {name: self._redis.config_get(name).get(name) for name in DURABLE}
+        except redis.ResponseError:
+            return ["Redis does not allow CONFIG GET, so whether it can lose alerts has not been checked"]
+        return [
+            f"Redis can lose alerts: set {name} to {wanted}"
+            for name, wanted in DURABLE.items()
+            if found[name] != wanted
+        ]

@@ -1,0 +1,1 @@
+"""Leases cameras, supervises their capture processes, grades their pictures and publishes the results."""

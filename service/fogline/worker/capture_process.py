@@ -1,0 +1,57 @@
+"""A process that runs some cameras' feeds, so that a decoder's crash or hang takes only those with it."""
+
+import logging
+import os
+import threading
+import time
+from dataclasses import dataclass
+
+from fogline.capture.feed import Feed
+from fogline.children import Parent
+from fogline.logs import configure_logging
+from fogline.worker.orders import PULSE_S, CaptureSetup, Orders
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class _Feeds:
+    setup: CaptureSetup
+    parent: Parent
+    running: dict[str, Feed]
+
+    def follow(self, orders: Orders) -> None:
+        for camera_id, camera in orders.items():
+            if old := self.running.pop(camera_id, None):
+                old.stop()
+            if camera:
+                feed = Feed(camera, self.setup.interval_s, self.setup.input_size, self.parent.send)
+                self.running[camera_id] = feed
+                feed.start()
+
+    def pulse(self) -> None:
+        while not (stuck := [camera for camera, feed in self.running.copy().items() if feed.is_stuck()]):
+            self.parent.send(None)
+            time.sleep(PULSE_S)
+        logger.error("reading camera %s hangs, so its capture process ends", stuck[0])
+        os._exit(1)
+
+
+def main() -> None:
+    parent = Parent()
+    if setup := parent.receive():
+        configure_logging(setup.log_level)
+        feeds = _Feeds(setup, parent, {})
+        threading.Thread(target=feeds.pulse, daemon=True).start()
+        while (orders := parent.receive()) is not None:
+            feeds.follow(orders)
+        for feed in feeds.running.values():
+            feed.stop()
+        deadline = time.monotonic() + 1  # Long enough to hang up on cameras that are alive.
+        for feed in feeds.running.values():
+            feed.join(max(0, deadline - time.monotonic()))
+    os._exit(0)  # A normal exit would free FFmpeg's state under threads that still use it.
+
+
+if __name__ == "__main__":
+    main()

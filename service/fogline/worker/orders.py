@@ -1,0 +1,16 @@
+"""What a worker tells its capture processes."""
+
+from dataclasses import dataclass
+
+from fogline.camera import Camera
+
+Orders = dict[str, Camera | None]  # A camera to start or restart, or None to stop it.
+
+PULSE_S = 5
+
+
+@dataclass(frozen=True)
+class CaptureSetup:
+    interval_s: float
+    input_size: int
+    log_level: str

@@ -1,0 +1,156 @@
+"""A worker's main loop: keep its leases, keep its cameras captured, publish what they show."""
+
+import logging
+import secrets
+import socket
+import threading
+import time
+
+from fogline.camera import Camera
+from fogline.clock import utc_now
+from fogline.errors import SettingsError, StoreError
+from fogline.settings import Settings
+from fogline.store.fleet import Member
+from fogline.store.ledger import Published
+from fogline.store.store import Store
+from fogline.tally import Tally
+from fogline.watch.status import fold
+from fogline.worker.grading import Grading
+from fogline.worker.mailbox import Mailbox
+from fogline.worker.orders import CaptureSetup
+from fogline.worker.outbox import Outbox
+from fogline.worker.pool import CapturePool
+from fogline.worker.share import Share
+from fogline.worker.thinning import Thinning
+from fogline_models.errors import FoglineError
+from fogline_models.grader import Grader
+
+logger = logging.getLogger(__name__)
+
+_ROUNDS_PER_LEASE = 4
+_REPORTS_PER_TRANSACTION = 200
+_RETRY_S = 0.5
+_DRAIN_S = 8
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        if settings.redis_url is None:
+            raise SettingsError("a worker needs FOGLINE_REDIS_URL: the Redis that `fogline serve` uses")
+        self.id = f"{socket.gethostname()}-{secrets.token_hex(4)}"
+        self._settings = settings
+        self._store = Store(settings.redis_url.get_secret_value(), settings.retention)
+        self._grader = Grader(settings.model, settings.device, settings.threads)
+        self._tally = Tally()
+        self._mailbox = Mailbox(self._tally)
+        self._outbox = Outbox(
+            settings.max_buffered_readings, lambda m: settings.alerts.held_rank(m) > 0, self._tally
+        )
+        self._grading = Grading(self._grader, self._mailbox, self._outbox, self._tally)
+        setup = CaptureSetup(settings.interval_s, self._grader.input_size, settings.log_level)
+        self._pool = CapturePool(setup, settings.max_capture_processes, self._mailbox.put, self._tally)
+        self._share = Share(self._store.fleet, self.id, settings.lease_s)
+        self._thinning = Thinning(self._store.archive)
+        self._cameras: dict[str, Camera] = {}
+        self._next_round_at = 0.0
+        self._in_outage = False
+
+    def run(self, stop: threading.Event) -> None:
+        logger.info(
+            "worker %s grades with %s: %s", self.id, self._grader.model, _listed(self._grader.variants)
+        )
+        self._grading.start()
+        try:
+            while not stop.is_set():
+                if self._grading.has_failed():
+                    raise FoglineError("the grader has failed, so this worker gives up its cameras")
+                try:
+                    self._step()
+                except StoreError as error:
+                    self._ride_out(error)
+                    stop.wait(_RETRY_S)
+        finally:
+            self._drain()
+
+    def _step(self) -> None:
+        if time.monotonic() >= self._next_round_at:
+            self._round()
+            self._next_round_at = time.monotonic() + self._settings.lease_s / _ROUNDS_PER_LEASE
+        self._publish(min(self._next_round_at - time.monotonic(), 1))
+
+    def _round(self) -> None:
+        self._store.check_format()
+        active = {key: camera for key, camera in self._store.registry.all().items() if camera.active}
+        self._share.renew(active)
+        self._announce()
+        self._share.rebalance(active, may_release=len(self._outbox) < _REPORTS_PER_TRANSACTION)
+        self._cameras = {key: active[key] for key in self._share.held}
+        self._pool.run_only(self._cameras)
+        self._outbox.keep_only(self._cameras)
+        self._thinning.catch_up(self._cameras)
+        if self._in_outage:
+            logger.info("Redis is back; %d reports are waiting", len(self._outbox))
+            self._in_outage = False
+
+    def _announce(self) -> None:
+        counts = self._tally.peek()
+        member = Member(
+            id=self.id,
+            cameras=len(self._share.held),
+            buffered=len(self._outbox),
+            variants=self._grader.variants,
+        )
+        self._store.fleet.announce(member, self._settings.lease_s, counts)
+        self._tally.handed_over(counts)
+
+    def _publish(self, wait_s: float) -> None:
+        reports, pictures = self._outbox.oldest(_REPORTS_PER_TRANSACTION, wait_s)
+        if not reports:
+            return
+        published = self._store.ledger.publish(
+            self.id,
+            list(reports.values()),
+            pictures,
+            lambda status, report: fold(status, report, self._settings.alerts, utc_now()),
+        )
+        self._outbox.published(
+            [n for n, report in reports.items() if report.camera not in published.refused], pictures
+        )
+        if published.refused:  # The next round either takes these leases back or drops the reports.
+            self._next_round_at = 0
+        _log(published)
+
+    def _ride_out(self, error: StoreError) -> None:
+        if not self._in_outage:
+            logger.error("%s; readings are kept until it is back", error)
+        self._in_outage = True
+        self._share.lost_touch()
+        self._next_round_at = 0
+        self._pool.run_only(self._cameras)
+
+    def _drain(self) -> None:
+        deadline = time.monotonic() + _DRAIN_S
+        self._pool.close()
+        self._mailbox.close()
+        self._grading.join(_DRAIN_S / 2)
+        try:
+            while self._outbox and time.monotonic() < deadline:
+                self._share.renew(self._cameras)
+                self._outbox.keep_only(self._share.held)
+                self._publish(0)
+            self._share.leave()
+        except StoreError as error:
+            logger.error("%s; %d reports are lost", error, len(self._outbox))
+        self._store.close()
+
+
+def _listed(variants: dict[str, str]) -> str:
+    return ", ".join(f"{network} on {variant}" for network, variant in variants.items())
+
+
+def _log(published: Published) -> None:
+    for camera, status in published.moved.items():
+        logger.info("camera %s is %s%s", camera, status.state, f": {status.detail}" if status.detail else "")
+    for event in published.events:
+        note = event.reason or f"{event.visibility_m} m"
+        logger.info("camera %s: %s alert %s (%s)", event.camera, event.severity, event.kind, note)

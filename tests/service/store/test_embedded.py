@@ -1,0 +1,50 @@
+from contextlib import closing, suppress
+
+import psutil
+import pytest
+from redis import RedisError
+
+from fogline.errors import SettingsError
+from fogline.settings import Retention
+from fogline.store import embedded
+from fogline.store.connection import connect
+from fogline.store.embedded import embedded_redis
+from fogline.store.store import Store
+from tests.support.service import is_running
+from tests.support.waiting import eventually
+
+
+def test_it_is_private_durable_exclusive_and_gone_on_exit(tmp_path, monkeypatch):
+    monkeypatch.setattr(embedded, "_LOCK_WAIT_S", 0)
+    (folder := tmp_path / ("a long name with spaces " * 5)).mkdir(0o755)
+    with embedded_redis(folder) as url, closing(connect(url)) as redis:
+        redis.set("kept", "yes")
+        server = psutil.Process(redis.info()["process_id"])
+        assert server.net_connections("inet") == []
+        assert Store(url, Retention()).durability_warnings() == []
+        assert not any(path.stat().st_mode & 0o077 for path in [folder, *folder.rglob("*")])
+        with pytest.raises(SettingsError, match="another fogline is using"), embedded_redis(folder):
+            pass
+    assert not is_running(server)
+    with embedded_redis(folder) as url, closing(connect(url)) as redis:
+        assert redis.get("kept") == b"yes"
+
+
+def test_it_is_started_again_if_it_dies(tmp_path):
+    with embedded_redis(tmp_path) as url, closing(connect(url)) as redis:
+        redis.set("kept", "yes")
+        first = psutil.Process(redis.info()["process_id"])
+        first.kill()
+        eventually(lambda: not is_running(first))
+
+        def value():
+            with suppress(RedisError):
+                return redis.get("kept")
+
+        assert eventually(value) == b"yes"
+
+
+def test_a_folder_in_another_format_is_refused(tmp_path):
+    (tmp_path / "format").write_text("2\n")
+    with pytest.raises(SettingsError, match="is in format 2"), embedded_redis(tmp_path):
+        pass

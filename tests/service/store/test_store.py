@@ -1,0 +1,151 @@
+from datetime import timedelta
+
+import pytest
+
+from fogline.camera import Camera
+from fogline.clock import utc_now
+from fogline.errors import ConflictError, SettingsError, StoreError
+from fogline.settings import Retention
+from fogline.store.store import Store
+from fogline.watch.policy import AlertPolicy
+from fogline.watch.status import fold
+from tests.support.reports import at, graded
+from tests.support.servers import PASSWORD
+
+FOG = [graded(at(0), 150), graded(at(10), 150)]
+
+
+def camera(camera_id="k1", **fields):
+    return Camera(id=camera_id, url="rtsp://host/a", **fields)
+
+
+def folded(status, report):
+    return fold(status, report, AlertPolicy(), utc_now())
+
+
+def publish(store, reports, worker="w1", step=folded):
+    return store.ledger.publish(worker, reports, {}, step)
+
+
+@pytest.fixture
+def leased(store):
+    store.registry.add(camera(origin="inventory"))
+    assert store.fleet.hold("w1", ["k1"], 300) == {"k1"}
+    return store
+
+
+def test_readings_and_events_go_to_their_streams_once_however_often_they_are_sent(leased, redis_server):
+    publish(leased, FOG)
+    publish(leased, FOG)
+    assert [(each["camera"], each["visibility_m"]) for each in redis_server.entries("readings")] == [
+        ("k1", 150)
+    ] * 2
+    (event,) = redis_server.entries("alerts")
+    assert (
+        event.items()
+        >= {"schema": 1, "kind": "raised", "sequence": 1, "severity": "orange", "confirmed": True}.items()
+    )
+    assert leased.fleet.counts() == {"readings:ok": 2, "alert_events:raised": 1}
+
+
+def test_a_worker_without_the_lease_changes_nothing(leased, redis_server):
+    assert leased.fleet.hold("w2", ["k1"], 300) == set()
+    assert publish(leased, FOG, "w2").refused == {"k1"}
+    assert redis_server.entries("readings") == redis_server.entries("alerts") == []
+
+
+def test_a_lease_lost_in_the_middle_of_publishing_changes_nothing(leased, redis_server):
+    def lose_the_lease(status, report):
+        leased.fleet.release("w1", ["k1"])
+        leased.fleet.hold("w2", ["k1"], 300)
+        return folded(status, report)
+
+    assert publish(leased, FOG, step=lose_the_lease).refused == {"k1"}
+    assert (redis_server.entries("alerts"), leased.ledger.alerting()) == ([], {})
+
+
+def test_an_alert_outlives_a_killed_redis_and_is_not_raised_again(leased, redis_server):
+    publish(leased, FOG)
+    redis_server.kill()
+    with pytest.raises(StoreError) as error:
+        leased.ledger.alerting()
+    assert PASSWORD not in str(error.value)
+    redis_server.start()
+    assert publish(leased, [graded(at(20), 150)]).events == []
+    assert (list(leased.ledger.alerting()), len(redis_server.entries("alerts"))) == (["k1"], 1)
+
+
+def test_readings_are_capped_and_cannot_push_alerts_out(leased, redis_server):
+    publish(leased, [graded(at(number * 10), 150) for number in range(400)])
+    assert 100 <= len(redis_server.entries("readings")) <= 200
+    assert len(redis_server.entries("alerts")) == 1
+
+
+def pause(camera):
+    return camera.model_copy(update={"paused": True})
+
+
+@pytest.mark.parametrize(
+    ("withdraw", "reason"),
+    [
+        (lambda registry: registry.change("k1", pause, "road works"), "camera paused: road works"),
+        (lambda registry: registry.remove("k1", None), "camera removed"),
+        (lambda registry: registry.load({}, {"inventory"}), "camera removed: by a change to the camera list"),
+    ],
+)
+def test_withdrawing_a_camera_records_the_end_of_its_alert_and_fences_its_worker(
+    leased, redis_server, withdraw, reason
+):
+    publish(leased, FOG)
+    withdraw(leased.registry)
+    assert leased.fleet.hold("w1", ["k1"], 300) == set()
+    assert publish(leased, [graded(at(20), 150), graded(at(30), 150)]).refused == {"k1"}
+    assert [(each["kind"], each["reason"]) for each in redis_server.entries("alerts")] == [
+        ("raised", None),
+        ("cleared", reason),
+    ]
+    leased.registry.load({"k1": camera(paused=False)}, set())
+    assert leased.fleet.hold("w1", ["k1"], 300) == {"k1"}
+
+
+def test_loading_a_file_keeps_pauses_and_cameras_added_over_rest(leased):
+    leased.registry.add(camera("k2", origin="api"))
+    leased.registry.change("k1", pause, None)
+    leased.registry.load({"k1": camera(name="New", origin="inventory")}, {"inventory", "settings"})
+    assert [(each.id, each.name, each.paused) for each in leased.registry.all().values()] == [
+        ("k1", "New", True),
+        ("k2", None, False),
+    ]
+    with pytest.raises(ConflictError):
+        leased.registry.add(camera("k2"))
+
+
+def test_history_is_thinned_and_ends_at_its_retention(leased):
+    hour = at(0).replace(minute=0, second=0, microsecond=0)
+    ancient = graded(hour - timedelta(days=31), 20)
+    publish(
+        leased,
+        [ancient, *(graded(hour + timedelta(seconds=s), m) for s, m in [(1, 900), (2, 70), (3, None)])],
+    )
+    publish(leased, [graded(utc_now(), 2000)])
+    leased.archive.thin_history("k1", utc_now())
+    assert [point.visibility_m for point in leased.archive.history("k1")] == [70, 2000]
+
+
+def test_data_in_another_format_is_refused(store, redis_server):
+    store.check_format()
+    assert redis_server.client.getset("fogline:format", "2") == "1"
+    with pytest.raises(SettingsError, match="format 2"):
+        store.check_format()
+
+
+def test_a_redis_that_can_lose_alerts_is_pointed_out(store, redis_server):
+    assert store.durability_warnings() == []
+    redis_server.client.config_set("maxmemory-policy", "allkeys-lru")
+    assert store.durability_warnings() == ["Redis can lose alerts: set maxmemory-policy to noeviction"]
+
+
+def test_a_bad_redis_url_is_named_without_its_password():
+    with pytest.raises(SettingsError, match="redis_url") as error:
+        Store("redis://user:hunter2/x@host", Retention())
+    assert "hunter2" not in str(error.value)

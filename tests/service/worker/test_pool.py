@@ -1,0 +1,43 @@
+import queue
+from contextlib import closing
+
+import psutil
+
+from fogline.camera import Camera
+from fogline.pipeline import Sample
+from fogline.tally import Tally
+from fogline.worker.orders import CaptureSetup
+from fogline.worker.pool import CapturePool
+from tests.support.servers import PASSWORD
+from tests.support.waiting import eventually
+
+
+def capture_processes():
+    return [
+        child for child in psutil.Process().children() if "fogline.worker.capture_process" in child.cmdline()
+    ]
+
+
+def test_a_process_that_dies_is_replaced_by_two_and_an_idle_one_ends(rtsp):
+    messages, tally = queue.Queue(), Tally()
+    cameras = {name: Camera(id=name, url=rtsp.url("clear")) for name in ("k1", "k2")}
+
+    def both_give_pictures():
+        seen = set()
+        while seen != {"k1", "k2"}:
+            message = messages.get(timeout=90)
+            seen |= {message.camera} if isinstance(message, Sample) else set()
+        return True
+
+    with closing(CapturePool(CaptureSetup(600, 64, "info"), 4, messages.put, tally)) as pool:
+        pool.run_only(cameras)
+        assert both_give_pictures()
+        (process,) = capture_processes()
+        assert PASSWORD not in " ".join(process.cmdline())
+        process.kill()
+        eventually(lambda: pool.run_only(cameras) or tally.peek()["capture_restarts"])
+        assert both_give_pictures()
+        assert len(capture_processes()) == 2
+        pool.run_only({"k1": cameras["k1"]})
+        assert len(capture_processes()) == 1
+    assert capture_processes() == []
