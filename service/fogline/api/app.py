@@ -1,0 +1,35 @@
+"""Puts the routes and the guards together."""
+
+from importlib.metadata import version
+
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.security import HTTPBearer
+
+from fogline.api import alerts, cameras, events, grade, health, metrics
+from fogline.api.access import Access
+from fogline.api.context import Service
+from fogline.api.limits import Limits
+from fogline.api.problems import documented, handle_errors
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPI(
+        title="fogline",
+        version=version("fogline"),
+        summary="Visibility grades and fog alerts from highway cameras.",
+        docs_url=None,  # Both pages would load their scripts from another site.
+        redoc_url=None,
+        redirect_slashes=False,
+        responses=documented(400, 403, 413, 429),
+    )
+    app.state.service = service
+    # Access checks the key. This only describes it in the OpenAPI document.
+    keyed = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=documented(401, 422))
+    for module in (grade, cameras, alerts, events, metrics):
+        keyed.include_router(module.router)
+    app.include_router(keyed)
+    app.include_router(health.router)
+    handle_errors(app)
+    app.add_middleware(Limits, max_uploads=service.settings.max_waiting_uploads, tally=service.tally)
+    app.add_middleware(Access, settings=service.settings)
+    return app

@@ -1,0 +1,115 @@
+"""Listing, adding, changing, pausing and removing cameras."""
+
+from datetime import UTC
+from email.utils import format_datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
+
+from fogline import address
+from fogline.api.context import Service, TheService
+from fogline.api.problems import documented
+from fogline.api.views import CameraView, PastReading
+from fogline.camera import Camera, CameraOptions, CameraSpec, Text, Url
+from fogline.clock import utc_now
+from fogline.errors import NotFoundError
+from fogline_models.errors import FoglineError, describe_invalid
+
+router = APIRouter(prefix="/v1/cameras", tags=["cameras"], responses=documented(404, 503))
+
+_VIEWS = TypeAdapter(list[CameraView])
+_NO_LOGIN = dict.fromkeys(["username", "password", "password_env", "password_file"])
+
+
+class CameraChange(CameraOptions):
+    """Only the fields that are sent change."""
+
+    url: Url | None = Field(None, repr=False)
+    username: Text | None = Field(None, repr=False)
+    password: Text | None = Field(None, repr=False)
+    reason: Text | None = Field(None, description="Recorded with the alert, if pausing the camera ends one.")
+
+    def applied_to(self, camera: Camera) -> Camera:
+        changes = self.model_dump(exclude_unset=True, exclude={"reason"})
+        fields = camera.model_dump() | {"revision": camera.revision + 1}
+        if self.url or changes.keys() & {"reader", "transport"}:
+            fields["origin"] = "api"
+        if "password" in changes:
+            fields |= _NO_LOGIN | {"username": camera.username}
+        if self.url:
+            bare = _validated({"id": camera.id, "url": self.url, "origin": "api"})
+            # A stored login must not follow the camera to another host, where it could be read.
+            if bare.login() or address.shown(bare.url) != address.shown(camera.url):
+                fields |= _NO_LOGIN
+        return _validated(fields | changes)
+
+
+@router.get("", response_model=list[CameraView])
+def list_cameras(service: TheService) -> Response:
+    """Every camera, with its state, its current reading and its alert."""
+    cameras = service.store.registry.all()
+    statuses, now = service.store.ledger.statuses(cameras), utc_now()
+    views = [CameraView.of(camera, statuses[key], now) for key, camera in cameras.items()]
+    return Response(_VIEWS.dump_json(views), media_type="application/json")
+
+
+@router.post("", status_code=201, responses=documented(409))
+def add_camera(spec: CameraSpec, service: TheService) -> CameraView:
+    service.store.registry.add(_validated(spec.model_dump() | {"origin": "api"}))
+    return _view(spec.id, service)
+
+
+@router.get("/{camera_id}")
+def get_camera(camera_id: str, service: TheService) -> CameraView:
+    return _view(camera_id, service)
+
+
+@router.patch("/{camera_id}")
+def change_camera(camera_id: str, change: CameraChange, service: TheService) -> CameraView:
+    """Change a camera, or pause it with `paused`. Pausing ends its alert."""
+    service.store.registry.change(camera_id, change.applied_to, change.reason)
+    return _view(camera_id, service)
+
+
+@router.delete("/{camera_id}", status_code=204)
+def remove_camera(camera_id: str, service: TheService, reason: Text | None = None) -> None:
+    """Remove a camera, which ends its alert."""
+    service.store.registry.remove(camera_id, reason)
+
+
+@router.get("/{camera_id}/readings")
+def past_readings(
+    camera_id: str,
+    service: TheService,
+    since: AwareDatetime | None = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+) -> list[PastReading]:
+    """The newest readings, oldest first. Beyond an hour, only the worst of each period is kept."""
+    camera = service.store.registry.get(camera_id)
+    return [
+        PastReading.of(camera.id, point) for point in service.store.archive.history(camera.id, since, limit)
+    ]
+
+
+@router.get(
+    "/{camera_id}/snapshot", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}}
+)
+def snapshot(camera_id: str, service: TheService) -> Response:
+    """The last picture that was stored. Last-Modified says when it was taken."""
+    if (picture := service.store.archive.picture(camera_id)) is None:
+        raise NotFoundError("there is no picture from a camera with this id")
+    taken = format_datetime(picture.captured_at.astimezone(UTC), usegmt=True)
+    return Response(picture.jpeg, headers={"Last-Modified": taken}, media_type="image/jpeg")
+
+
+def _view(camera_id: str, service: Service) -> CameraView:
+    camera = service.store.registry.get(camera_id)
+    return CameraView.of(camera, service.store.ledger.statuses([camera_id])[camera_id], utc_now())
+
+
+def _validated(fields: dict[str, Any]) -> Camera:
+    try:
+        return Camera.model_validate(fields)
+    except ValidationError as error:
+        raise FoglineError(describe_invalid(error)) from None

@@ -1,0 +1,56 @@
+"""Liveness and readiness."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field
+
+from fogline.api.context import TheService
+from fogline_models.errors import FoglineError
+
+router = APIRouter(tags=["health"])
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Readiness(BaseModel):
+    ready: bool
+    problems: list[str] = Field(description="Why it is not ready.")
+    warnings: list[str]
+    workers: int
+    model: str
+    variants: dict[str, str] = Field(description="Where, and at what precision, each network runs.")
+
+
+@router.get("/healthz")
+async def health() -> Health:
+    """The process is alive."""
+    return Health()
+
+
+@router.get("/readyz", responses={503: {"model": Readiness, "description": "Redis is unavailable."}})
+def readiness(service: TheService, response: Response) -> Readiness:
+    """Having no worker is only a warning: the API must stay reachable, to say that its cameras are stale."""
+    problems, workers = [], 0
+    try:
+        service.store.check_format()
+        workers = len(service.store.fleet.members()[0])
+        if not service.housekeeping.has_loaded:
+            problems.append("the camera list is not in Redis yet")
+    except FoglineError as error:
+        problems.append(str(error))
+    if problems:
+        response.status_code = 503
+        response.headers["Retry-After"] = "2"
+    warnings = service.housekeeping.warnings() + ([] if workers or problems else ["no worker is running"])
+    grader = service.desk.grader
+    return Readiness(
+        ready=not problems,
+        problems=problems,
+        warnings=warnings,
+        workers=workers,
+        model=grader.model,
+        variants=grader.variants,
+    )

@@ -1,0 +1,67 @@
+"""Limits on the size of a request, and on how many of each kind are served at once."""
+
+import asyncio
+from collections import Counter
+
+from fastapi import HTTPException
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from fogline.api.problems import problem
+from fogline.tally import Tally
+from fogline_models.picture_file import MAX_BYTES
+
+_MAX_JSON_BYTES = 2**16
+_MAX_UPLOAD_BYTES = MAX_BYTES + _MAX_JSON_BYTES  # Room for the multipart wrapping.
+_MAX_BYTES_IN_FLIGHT = 8 * _MAX_UPLOAD_BYTES
+_UPLOAD_S = 120
+_MAX_STREAMS = 100
+_MAX_OTHERS = 256
+
+
+class Limits:
+    """Uploads and event streams each have their own lane, so that neither can shut out health checks."""
+
+    def __init__(self, app: ASGIApp, max_uploads: int, tally: Tally) -> None:
+        self._app, self._tally = app, tally
+        self._lanes = {"/v1/grade": max_uploads, "/v1/events": _MAX_STREAMS}
+        self._serving: Counter[str] = Counter()
+        self._bytes_in_flight = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        lane = scope["path"] if scope["path"] in self._lanes else "other"
+        most_bytes = _MAX_UPLOAD_BYTES if lane == "/v1/grade" else _MAX_JSON_BYTES
+        if int(Headers(scope=scope).get("content-length", 0)) > most_bytes:
+            return await problem(413, _too_large(most_bytes))(scope, receive, send)
+        if self._serving[lane] >= self._lanes.get(lane, _MAX_OTHERS):
+            self._tally.add("requests_refused")
+            return await problem(429, "too many requests are waiting")(scope, receive, send)
+        deadline = None if lane == "/v1/events" else asyncio.get_running_loop().time() + _UPLOAD_S
+        received = 0
+
+        async def receive_within_limits() -> Message:
+            nonlocal received
+            try:
+                async with asyncio.timeout_at(deadline):
+                    message = await receive()
+            except TimeoutError:
+                raise HTTPException(408, f"the body did not arrive within {_UPLOAD_S} s") from None
+            received += len(message.get("body", b""))
+            self._bytes_in_flight += len(message.get("body", b""))
+            if received > most_bytes:
+                raise HTTPException(413, _too_large(most_bytes))
+            if lane == "/v1/grade" and self._bytes_in_flight > _MAX_BYTES_IN_FLIGHT:
+                raise HTTPException(429, "too many large pictures are waiting", {"Retry-After": "2"})
+            return message
+
+        self._serving[lane] += 1
+        try:
+            await self._app(scope, receive_within_limits, send)
+        finally:
+            self._serving[lane] -= 1
+            self._bytes_in_flight -= received
+
+
+def _too_large(most_bytes: int) -> str:
+    limit = f"{most_bytes // 2**20} MiB" if most_bytes >= 2**20 else f"{most_bytes // 2**10} KiB"
+    return f"the body is over the limit of {limit}"

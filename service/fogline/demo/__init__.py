@@ -1,0 +1,1 @@
+"""A simulated corridor, run through the real service."""

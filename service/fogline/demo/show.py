@@ -1,0 +1,101 @@
+"""Runs the service on the simulated corridor, and shows it in the terminal."""
+
+import tempfile
+import threading
+from pathlib import Path
+
+from rich.console import Console
+from rich.live import Live
+from rich.table import Table
+
+from fogline.api.views import condition
+from fogline.clock import utc_now
+from fogline.demo.corridor import Corridor
+from fogline.logs import configure_logging
+from fogline.server import Running, running
+from fogline.settings import Settings
+from fogline.store.store import Store
+from fogline.watch.alerts import AlertEvent
+from fogline.watch.policy import AlertPolicy
+from fogline_models.errors import FoglineError
+from fogline_models.scales import CEILING_M
+
+_COLOURS = {"yellow": "yellow", "orange": "dark_orange", "red": "red"}
+_BRISK = AlertPolicy(raise_after_s=1, clear_after_s=3)  # The weather here is much faster than real weather.
+_TABLE_EVERY_S = 15  # Where the output is not a terminal.
+
+
+def run_demo(stop: threading.Event, seconds: float, port: int, model: Path | None) -> None:
+    console, corridor = Console(highlight=False), Corridor()
+    configure_logging("warning")
+    with tempfile.TemporaryDirectory(prefix="fogline-demo-") as folder, corridor.cameras() as cameras:
+        settings = Settings(
+            cameras=cameras,
+            interval_s=2,
+            alerts=_BRISK,
+            port=port,
+            data_dir=Path(folder),
+            model=model,
+            log_level="warning",
+        )
+        with running(settings) as server:
+            console.print("[bold]fogline demo[/]: simulated cameras and fog, read by the real service.")
+            console.print(f"The API is at {server.url}/v1/cameras. Ctrl-C stops it.\n")
+            _follow(console, corridor, server, stop, seconds)
+    console.print("To watch your own cameras: fogline serve --cameras cameras.csv")
+
+
+def _follow(
+    console: Console, corridor: Corridor, server: Running, stop: threading.Event, seconds: float
+) -> None:
+    store = server.service.store
+    last_event = "0-0"
+    next_table_s, started_at = _TABLE_EVERY_S, utc_now()
+    with Live(console=console, auto_refresh=False) as live:
+        while not server.wait(stop, 0.5) and corridor.time_s < seconds:
+            if not corridor.time_s and (utc_now() - started_at).total_seconds() > 120:
+                raise FoglineError("the demo's worker did not start")
+            for _, position, data in store.archive.after({"alert": last_event}):
+                last_event = position
+                console.print(_line(AlertEvent.model_validate_json(data), corridor.time_s))
+            live.update(_table(store, corridor), refresh=True)
+            if not console.is_terminal and corridor.time_s > next_table_s:
+                next_table_s += _TABLE_EVERY_S
+                console.print(live.renderable)
+    console.line(0 if console.is_terminal else 1)
+
+
+def _line(event: AlertEvent, time_s: float) -> str:
+    advice = "" if event.kind == "cleared" else f": {event.advice}"
+    what = f"[{_COLOURS[event.severity]}]{event.severity} alert {event.kind}[/]"
+    return f"{time_s:3.0f} s  {event.camera}  {what} at {_metres(event.visibility_m)}{advice}"
+
+
+def _table(store: Store, corridor: Corridor) -> Table:
+    table = Table(
+        "camera",
+        "state",
+        "simulated",
+        "read",
+        "grade",
+        "alert",
+        title=f"Simulated road, {corridor.time_s:.0f} s",
+    )
+    cameras = store.registry.all()
+    for key, status in store.ledger.statuses(cameras).items():
+        state, _, reading, alert = condition(cameras[key], status, utc_now())
+        table.add_row(
+            key,
+            state,
+            _metres(corridor.shown_m.get(cameras[key].km)),
+            _metres(reading.visibility_m if reading else None),
+            str((reading and reading.grade) or ""),
+            f"[{_COLOURS[alert.severity]}]{alert.severity}[/]" if alert else "",
+        )
+    return table
+
+
+def _metres(visibility_m: float | None) -> str:
+    if visibility_m is None:
+        return ""
+    return f"{CEILING_M}+ m" if visibility_m >= CEILING_M else f"{visibility_m:.0f} m"

@@ -1,0 +1,105 @@
+"""The whole service: Redis, the API and local workers, started and stopped in order."""
+
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+
+import uvicorn
+from pydantic import SecretStr
+
+from fogline.api.access import is_loopback
+from fogline.api.app import create_app
+from fogline.api.context import Service
+from fogline.api.desk import GradingDesk
+from fogline.camera_files import CameraFiles
+from fogline.children import Supervised
+from fogline.errors import SettingsError
+from fogline.housekeeping import Housekeeping
+from fogline.settings import Settings
+from fogline.store.embedded import embedded_redis
+from fogline.store.store import Store
+from fogline.tally import Tally
+from fogline_models.errors import FoglineError
+from fogline_models.grader import Grader
+
+_FINISH_REQUESTS_S = 5
+
+
+@dataclass(frozen=True)
+class Running:
+    url: str
+    service: Service
+    _threads: list[threading.Thread]
+
+    def wait(self, stop: threading.Event, timeout_s: float = 1) -> bool:
+        """Whether it is time to stop. A service that has lost a part ends, for its supervisor to restart."""
+        if not all(thread.is_alive() for thread in self._threads):
+            raise FoglineError("a part of the service has failed; see the log")
+        return stop.wait(timeout_s)
+
+
+@contextmanager
+def running(settings: Settings) -> Iterator[Running]:
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listener(settings))
+        files = CameraFiles(settings)
+        desk = stack.enter_context(
+            closing(GradingDesk(Grader(settings.model, settings.device, settings.threads)))
+        )
+        redis_url = settings.redis_url or SecretStr(stack.enter_context(embedded_redis(settings.data_dir)))
+        store = stack.enter_context(closing(Store(redis_url.get_secret_value(), settings.retention)))
+        housekeeping = Housekeeping(store, files, settings.lease_s)
+        housekeeping.step()
+        _start_workers(stack, settings.model_copy(update={"redis_url": redis_url, "cameras": ()}))
+        service = Service(settings, store, desk, housekeeping, Tally())
+        api = _api_server(service)
+        threads = [
+            _in_thread(stack, lambda: api.run([listener]), stop=lambda: setattr(api, "should_exit", True)),
+            _in_thread(stack, lambda: housekeeping.run(service.stopping), stop=service.stopping.set),
+        ]
+        host, port = listener.getsockname()[:2]
+        yield Running(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", service, threads)
+
+
+def _listener(settings: Settings) -> socket.socket:
+    host, port = settings.host, settings.port
+    if settings.api_key is None and not is_loopback(host):
+        raise SettingsError(
+            f"listening on {host} needs an API key: set FOGLINE_API_KEY, or use --host 127.0.0.1"
+        )
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise SettingsError(f"cannot listen on {host} port {port}: {error.strerror}") from error
+
+
+def _start_workers(stack: ExitStack, settings: Settings) -> None:
+    workers = [
+        stack.enter_context(Supervised("a worker", "fogline.worker", settings))
+        for _ in range(settings.workers)
+    ]
+    for worker in workers:  # All are asked before any is waited for, so that they drain together.
+        stack.callback(worker.ask_to_stop)
+
+
+def _api_server(service: Service) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(service),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=_FINISH_REQUESTS_S,
+    )
+    return uvicorn.Server(config)
+
+
+def _in_thread(stack: ExitStack, work: Callable[[], None], stop: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    stack.callback(thread.join)
+    stack.callback(stop)
+    return thread
