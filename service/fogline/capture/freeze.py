@@ -13,8 +13,8 @@ COMPARED_SIDE = 448
 _SPACING_S = 0.8  # Closer pictures may be one exposure sent twice.
 _MOVEMENT_LEVELS = 6  # More than coding one picture at another quality moves a thumbnail's pixel.
 _SAME_SIZE_BYTES = 8  # Identical keyframes still differ in their headers.
-# An encoder codes one detailed picture a little differently each time. These allow for that, and are less than
-# what the faintest sensor noise does. A bland picture, such as a whiteout, gets no allowance.
+# An encoder codes one detailed picture a little differently each time. These allow for that, and are less
+# than what the faintest sensor noise does. A bland picture, such as a whiteout, gets no allowance.
 _RECODED_SIZE = 0.01
 _RECODED_DETAIL = 0.07
 _BLAND_DETAIL = 1.0

@@ -38,16 +38,13 @@ class AlertEvent(BaseModel):
         return self.model_copy(update=moved_on | changes)
 
 
-class Streak(BaseModel):
-    """A run of readings that all call for another rank than the one in force."""
+class Thinning(BaseModel):
+    """A run of readings that are all well above the limit in force, and the worst rank among them."""
 
     model_config = ConfigDict(frozen=True)
 
     since: datetime
     rank: int
-
-    def lasted(self, seconds: float, time: datetime) -> bool:
-        return (time - self.since).total_seconds() >= seconds
 
 
 class AlertWatch(BaseModel):
@@ -56,8 +53,8 @@ class AlertWatch(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     alert: AlertEvent | None = None
-    thickening: Streak | None = None
-    thinning: Streak | None = None
+    thicker_since: datetime | None = None
+    thinning: Thinning | None = None
 
     def saw(
         self, camera: str, time: datetime, visibility_m: int, policy: AlertPolicy, fresh: bool = True
@@ -65,26 +62,28 @@ class AlertWatch(BaseModel):
         """A picture that is not `fresh` was seen before and still stands. It can raise, but never ease."""
         in_force = policy.rank(self.alert.below_m - 1) if self.alert else 0
         called_for, held = policy.rank(visibility_m), policy.held_rank(visibility_m)
-        thickening = self._thickening(time, in_force, called_for, held)
-        eases = held < in_force or (self.alert is not None and held == 0)
-        thinning = self._thinning(time, held) if eases else None
-        rank = in_force
-        if thickening and called_for > in_force and thickening.lasted(policy.raise_after_s, time):
-            rank = thickening.rank
-            thickening = Streak(since=time, rank=called_for) if called_for > rank else None
-        elif thinning and fresh and thinning.lasted(policy.clear_after_s, time):
-            rank = thinning.rank
-            thinning = Streak(since=time, rank=held) if held < rank else None
+        rank, thicker_since, thinning = in_force, None, None
+        if called_for > in_force:
+            thicker_since = self.thicker_since or time
+            if (time - thicker_since).total_seconds() >= policy.raise_after_s:
+                rank, thicker_since = called_for, None
+        elif held > in_force:  # Fog that wavers around a limit must still raise an alert.
+            thicker_since = self.thicker_since
+        elif self.alert and held < max(in_force, 1):
+            thinning = self._thinning(time, held)
+            if fresh and (time - thinning.since).total_seconds() >= policy.clear_after_s:
+                rank = thinning.rank
+                thinning = Thinning(since=time, rank=held) if held < rank else None
         event = self._event(camera, time, visibility_m, rank, policy)
         alert = (event or self.alert) if rank else None
-        return AlertWatch(alert=alert, thickening=thickening, thinning=thinning), event
+        return AlertWatch(alert=alert, thicker_since=thicker_since, thinning=thinning), event
 
     def went_blind(self, time: datetime, reason: str) -> tuple["AlertWatch", AlertEvent | None]:
         """Blind time does not count toward clearing, but fog seen between bad pictures still adds up."""
         event = None
         if self.alert and self.alert.confirmed:
             event = self.alert.followed_by("changed", time, confirmed=False, reason=reason)
-        return AlertWatch(alert=event or self.alert, thickening=self.thickening), event
+        return AlertWatch(alert=event or self.alert, thicker_since=self.thicker_since), event
 
     def dismissed(self, time: datetime, reason: str) -> tuple["AlertWatch", AlertEvent | None]:
         event = self.alert and self.alert.followed_by("cleared", time, confirmed=False, reason=reason)
@@ -92,19 +91,12 @@ class AlertWatch(BaseModel):
 
     def after_gap(self, is_long: bool) -> "AlertWatch":
         """Short gaps, as under overload, must not keep an alert from being raised."""
-        return AlertWatch(alert=self.alert, thickening=None if is_long else self.thickening)
+        return AlertWatch(alert=self.alert, thicker_since=None if is_long else self.thicker_since)
 
-    def _thickening(self, time: datetime, in_force: int, called_for: int, held: int) -> Streak | None:
-        if called_for <= in_force:  # Fog that wavers around a limit must still raise an alert.
-            return self.thickening if held > in_force else None
-        if self.thickening is None:
-            return Streak(since=time, rank=called_for)
-        return Streak(since=self.thickening.since, rank=min(self.thickening.rank, called_for))
-
-    def _thinning(self, time: datetime, held: int) -> Streak:
+    def _thinning(self, time: datetime, held: int) -> Thinning:
         if self.thinning is None:
-            return Streak(since=time, rank=held)
-        return Streak(since=self.thinning.since, rank=max(self.thinning.rank, held))
+            return Thinning(since=time, rank=held)
+        return Thinning(since=self.thinning.since, rank=max(self.thinning.rank, held))
 
     def _event(
         self, camera: str, time: datetime, visibility_m: int, rank: int, policy: AlertPolicy

@@ -43,6 +43,10 @@ def test_fog_raises_changes_and_clears_one_alert():
     ]
 
 
+def test_fog_that_thickens_fast_is_raised_at_its_latest_severity():
+    assert story([CLEAR, 400, 40]) == [(20, "raised", "red")]
+
+
 def test_one_foggy_frame_raises_nothing_and_one_clear_frame_clears_nothing():
     assert story([CLEAR, 40, CLEAR, 40, CLEAR]) == []
     assert story([150, 150, *[CLEAR, CLEAR, 150] * 5]) == [(10, "raised", "orange")]
