@@ -11,6 +11,7 @@ from fogline.errors import AddressError
 RTSP_SCHEMES = ("rtsp", "rtsps")
 WEB_SCHEMES = ("http", "https")
 _URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*)://(?P<rest>.*)")
+_ORIGIN = re.compile(r"[^/]+://[^/?#]*")
 _HOST_AND_PORT = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:\d{0,5})?")
 _CLOUD_METADATA = ipaddress.ip_address("fd00:ec2::254")  # The IPv6 twin of 169.254.169.254.
 
@@ -50,7 +51,7 @@ def with_login(url: str, login: Login | None) -> str:
 
 def shown(url: str) -> str:
     """Scheme, host and port only: cameras put tokens and passwords in the path as well as the query."""
-    return "file" if scheme_of(url) == "file" else f"{scheme_of(url)}://{urlsplit(url).netloc}"
+    return found[0] if (found := _ORIGIN.match(url)) and scheme_of(url) != "file" else "file"
 
 
 def check_network_url(url: str) -> None:

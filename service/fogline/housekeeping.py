@@ -54,11 +54,11 @@ class Housekeeping:
             self._store.registry.load(self._files.cameras, self._files.complete)
             self._must_load, self.has_loaded = False, True
             logger.info("cameras listed in files: %d", len(self._files.cameras))
+        self._store.registry.all()  # Parses a changed list now, so that no request has to.
 
     def _mark_lapsed_alerts(self) -> None:
         # After an outage, workers first get the time to publish what they saw during it.
         if self._in_touch_since is None or time.monotonic() - self._in_touch_since < self._lease_s:
             return
-        for camera, status in self._store.ledger.alerting().items():
-            if lapsed(status, utc_now()).event:
-                self._store.ledger.amend(camera, lambda latest: lapsed(latest, utc_now()))
+        for camera in self._store.ledger.alerting(lapsed_by=utc_now()):
+            self._store.ledger.amend(camera, lambda status: lapsed(status, utc_now()))

@@ -56,7 +56,8 @@ def prepare(frame: Frame, camera: CameraOptions, size: int) -> Pixels:
 
 def grade(grader: "Grader", samples: Sequence[Sample]) -> list[Graded]:
     reports = []
-    for sample, reading in zip(samples, grader.grade([sample.pixels for sample in samples]), strict=True):
+    readings = grader.grade([sample.pixels for sample in samples], [sample.camera for sample in samples])
+    for sample, reading in zip(samples, readings, strict=True):
         if sample.roi and reading.region:
             reading = reading.model_copy(update={"region": _in_whole_picture(reading.region, sample.roi)})
         reports.append(Graded(sample.camera, sample.captured_at, sample.expires_at, reading, sample.reader))

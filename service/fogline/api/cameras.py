@@ -5,7 +5,7 @@ from email.utils import format_datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
-from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
+from pydantic import AwareDatetime, Field, ValidationError
 
 from fogline import address
 from fogline.api.context import Service, TheService
@@ -18,7 +18,6 @@ from fogline_models.errors import FoglineError, describe_invalid
 
 router = APIRouter(prefix="/v1/cameras", tags=["cameras"], responses=documented(404, 503))
 
-_VIEWS = TypeAdapter(list[CameraView])
 _NO_LOGIN = dict.fromkeys(["username", "password", "password_env", "password_file"])
 
 
@@ -48,10 +47,9 @@ class CameraChange(CameraOptions):
 @router.get("", response_model=list[CameraView])
 def list_cameras(service: TheService) -> Response:
     """Every camera, with its state, its current reading and its alert."""
-    cameras = service.store.registry.all()
-    statuses, now = service.store.ledger.statuses(cameras), utc_now()
-    views = [CameraView.of(camera, statuses[key], now) for key, camera in cameras.items()]
-    return Response(_VIEWS.dump_json(views), media_type="application/json")
+    cameras, now = service.store.cameras(), utc_now()
+    views = ",".join(CameraView.of(camera, status, now).model_dump_json() for camera, status in cameras)
+    return Response(f"[{views}]", media_type="application/json")
 
 
 @router.post("", status_code=201, responses=documented(409))
@@ -105,7 +103,7 @@ def snapshot(camera_id: str, service: TheService) -> Response:
 
 def _view(camera_id: str, service: Service) -> CameraView:
     camera = service.store.registry.get(camera_id)
-    return CameraView.of(camera, service.store.ledger.statuses([camera_id])[camera_id], utc_now())
+    return CameraView.of(camera, next(service.store.ledger.statuses([camera_id])), utc_now())
 
 
 def _validated(fields: dict[str, Any]) -> Camera:

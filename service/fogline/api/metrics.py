@@ -1,8 +1,8 @@
 """Prometheus metrics, read from the store at scrape time so that no dead camera's last value lingers."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import accumulate, chain
 from typing import get_args
 
 from fastapi import APIRouter, Response
@@ -12,11 +12,12 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.utils import floatToGoString
 
-from fogline.api.context import Service, TheService
+from fogline.api.context import TheService
 from fogline.api.views import Condition, condition
 from fogline.clock import utc_now
 from fogline.errors import StoreError
 from fogline.store.fleet import Member
+from fogline.store.store import Store
 from fogline.tally import BUCKETS_S
 from fogline.watch.alerts import Kind
 from fogline.watch.status import State
@@ -34,74 +35,75 @@ _WORKER_HISTOGRAMS = {
 }
 
 
+_CAMERA_GAUGES: dict[str, tuple[str, Callable[[Condition], int | None]]] = {
+    "visibility_meters": ("Current visibility.", lambda c: c.reading.visibility_m if c.reading else None),
+    "visibility_grade": ("From 1, the densest fog, to 6.", lambda c: c.reading.grade if c.reading else None),
+    "sees_to_meters": ("The limit of a short view.", lambda c: c.reading.sees_to_m if c.reading else None),
+    "camera_up": ("1 with a current, usable reading.", lambda c: c.state == "online"),
+    "alert_severity": (
+        "0 for no alert, 1 upward as fog thickens.",
+        lambda c: c.alert.severity_number if c.alert else 0,
+    ),
+    "alert_confirmed": (
+        "0 while an alert's camera is blind.",
+        lambda c: c.alert.confirmed if c.alert else None,
+    ),
+}
+
+
+class _Families(list[Metric]):
+    def collect(self) -> Iterable[Metric]:
+        return self
+
+
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(service: TheService) -> Response:
-    return Response(generate_latest(_Collector(service)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    store, own = service.store, service.tally.peek()
+    try:
+        text, states = _camera_gauges(store)
+        stored = [
+            _gauge(
+                "cameras", "Cameras in each state.", "state", {each: states[each] for each in get_args(State)}
+            ),
+            *_worker_gauges(store.fleet.members()[0]),
+            *_totals(Counter(store.fleet.counts())),
+        ]
+    except StoreError:
+        text, stored = "", []
+    families = [
+        *stored,
+        GaugeMetricFamily("fogline_store_up", "1 if Redis answers.", bool(stored)),
+        _histogram("upload", "How long an uploaded picture waited and took to grade.", own),
+        CounterMetricFamily(
+            "fogline_requests_refused", "Requests turned away as too many.", own["requests_refused"]
+        ),
+    ]
+    return Response(text.encode() + generate_latest(_Families(families)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-class _Collector:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-
-    def collect(self) -> Iterator[Metric]:
-        try:
-            stored = list(self._stored())
-        except StoreError:
-            stored = []
-        yield GaugeMetricFamily("fogline_store_up", "1 if Redis answers.", bool(stored))
-        yield from stored
-        own = self._service.tally.peek()
-        yield _histogram("upload", "How long an uploaded picture waited and took to grade.", own)
-        yield CounterMetricFamily(
-            "fogline_requests_refused", "Requests answered with 429.", own["requests_refused"]
-        )
-
-    def _stored(self) -> Iterator[Metric]:
-        store = self._service.store
-        cameras = store.registry.all()
-        statuses, now = store.ledger.statuses(cameras), utc_now()
-        conditions = {
-            key: condition(each, statuses[key], now) for key, each in cameras.items() if each.active
-        }
-        yield from _camera_gauges(conditions)
-        yield from _worker_gauges(store.fleet.members()[0])
-        yield from _totals(Counter(store.fleet.counts()))
+def _camera_gauges(store: Store) -> tuple[str, Counter[str]]:
+    """Written as text, because the client library's objects double the time with thousands of cameras."""
+    lines = {
+        name: [f"# HELP fogline_{name} {meaning}\n# TYPE fogline_{name} gauge\n"]
+        for name, (meaning, _) in _CAMERA_GAUGES.items()
+    }
+    states, now = Counter[str](), utc_now()
+    for camera, status in store.cameras():
+        if camera.active:
+            current = condition(camera, status, now)
+            states[current.state] += 1
+            label = camera.id.replace("\\", "\\\\").replace('"', '\\"')  # An id holds no line break.
+            for name, (_, read) in _CAMERA_GAUGES.items():
+                if (value := read(current)) is not None:
+                    lines[name].append(f'fogline_{name}{{camera="{label}"}} {value:d}\n')
+    return "".join(chain.from_iterable(lines.values())), states
 
 
-def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float | None]) -> Metric:
+def _gauge(name: str, meaning: str, label: str, values: Mapping[str, int]) -> Metric:
     gauge = GaugeMetricFamily(f"fogline_{name}", meaning, labels=[label])
     for key, value in values.items():
-        if value is not None:
-            gauge.add_metric([key], value)
+        gauge.add_metric([key], value)
     return gauge
-
-
-def _camera_gauges(cameras: Mapping[str, Condition]) -> Iterator[Metric]:
-    readings = {key: each.reading for key, each in cameras.items() if each.reading}
-    alerts = {key: each.alert for key, each in cameras.items() if each.alert}
-    gauges: dict[str, tuple[str, Mapping[str, float | None]]] = {
-        "visibility_meters": ("Current visibility.", {k: r.visibility_m for k, r in readings.items()}),
-        "visibility_grade": ("From 1, the densest fog, to 6.", {k: r.grade for k, r in readings.items()}),
-        "sees_to_meters": ("The limit of a short view.", {k: r.sees_to_m for k, r in readings.items()}),
-        "camera_up": (
-            "1 with a current, usable reading.",
-            {k: c.state == "online" for k, c in cameras.items()},
-        ),
-        "alert_severity": (
-            "0 for no alert, then 1 upward as fog thickens.",
-            {k: alerts[k].severity_number if k in alerts else 0 for k in cameras},
-        ),
-        "alert_confirmed": (
-            "0 while an alert's camera is blind.",
-            {k: a.confirmed for k, a in alerts.items()},
-        ),
-    }
-    for name, (meaning, values) in gauges.items():
-        yield _gauge(name, meaning, "camera", values)
-    states = Counter(each.state for each in cameras.values())
-    yield _gauge(
-        "cameras", "Cameras in each state.", "state", {state: states[state] for state in get_args(State)}
-    )
 
 
 def _worker_gauges(workers: list[Member]) -> Iterator[Metric]:

@@ -39,15 +39,17 @@ class CameraView(CameraOptions):
 
     @classmethod
     def of(cls, camera: Camera, status: Status, now: datetime) -> Self:
+        copied = {name: getattr(camera, name) for name in camera.model_fields_set & _COPIED}
         return cls(
-            **{name: vars(camera)[name] for name in _COPIED},
+            **copied,
             **condition(camera, status, now)._asdict(),
+            origin=camera.origin,
             address=address.shown(camera.url),
             reading_with=status.reader,
         )
 
 
-_COPIED = ("id", "origin", *CameraOptions.model_fields)
+_COPIED = {"id", *CameraOptions.model_fields}
 
 
 class PastReading(BaseModel):

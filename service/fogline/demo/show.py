@@ -81,13 +81,12 @@ def _table(store: Store, corridor: Corridor) -> Table:
         "alert",
         title=f"Simulated road, {corridor.time_s:.0f} s",
     )
-    cameras = store.registry.all()
-    for key, status in store.ledger.statuses(cameras).items():
-        state, _, reading, alert = condition(cameras[key], status, utc_now())
+    for camera, status in store.cameras():
+        state, _, reading, alert = condition(camera, status, utc_now())
         table.add_row(
-            key,
+            camera.id,
             state,
-            _metres(corridor.shown_m.get(cameras[key].km)),
+            _metres(corridor.shown_m.get(camera.km)),
             _metres(reading.visibility_m if reading else None),
             str((reading and reading.grade) or ""),
             f"[{_COLOURS[alert.severity]}]{alert.severity}[/]" if alert else "",

@@ -1,8 +1,10 @@
 """Each camera's status, written in one transaction with the events and readings that led to it."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from fogline.store import keys
 from fogline.store.archive import Archive, StoredPicture
@@ -27,13 +29,16 @@ class Ledger:
         self._archive = archive
 
     @reaching_redis()
-    def statuses(self, cameras: Collection[str]) -> dict[str, Status]:
-        return _read(self._redis, cameras)
+    def statuses(self, cameras: Collection[str]) -> Iterator[Status]:
+        """In order. Each is parsed only when reached: thousands at once keep the garbage collector busy."""
+        return _each(self._redis, cameras)
 
     @reaching_redis()
-    def alerting(self) -> dict[str, Status]:
-        """The cameras with an alert in force."""
-        return _read(self._redis, sorted(camera.decode() for camera in self._redis.smembers(keys.ALERTING)))
+    def alerting(self, lapsed_by: datetime | None = None) -> dict[str, Status]:
+        """The cameras with an alert in force, or only those whose confirmed alert has lapsed by this time."""
+        latest = lapsed_by.timestamp() if lapsed_by else math.inf
+        cameras = self._redis.zrangebyscore(keys.ALERTING, "-inf", latest)
+        return _read(self._redis, sorted(camera.decode() for camera in cameras))
 
     @reaching_redis()
     def publish(
@@ -104,8 +109,13 @@ class Ledger:
                 pipe.delete(keys.status(camera))
             elif status is not before[camera]:
                 pipe.set(keys.status(camera), status.model_dump_json(exclude_defaults=True))
-            if bool(status.watch.alert) != bool(before[camera].watch.alert):
-                (pipe.sadd if status.watch.alert else pipe.srem)(keys.ALERTING, camera)
+            if alert := status.watch.alert:
+                lapses_at = (
+                    status.expires_at.timestamp() if alert.confirmed and status.expires_at else math.inf
+                )
+                pipe.zadd(keys.ALERTING, {camera: lapses_at})
+            elif before[camera].watch.alert:
+                pipe.zrem(keys.ALERTING, camera)
         counts: Counter[str] = Counter()
         for _, event, reading in changes:
             if reading:
@@ -119,8 +129,9 @@ class Ledger:
 
 
 def _read(redis: Redis, cameras: Collection[str]) -> dict[str, Status]:
+    return dict(zip(cameras, _each(redis, cameras), strict=True))
+
+
+def _each(redis: Redis, cameras: Collection[str]) -> Iterator[Status]:
     stored = redis.mget([keys.status(camera) for camera in cameras]) if cameras else []
-    return {
-        camera: Status.model_validate_json(text) if text else _UNKNOWN
-        for camera, text in zip(cameras, stored, strict=True)
-    }
+    return (Status.model_validate_json(text) if text else _UNKNOWN for text in stored)

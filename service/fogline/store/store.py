@@ -1,7 +1,10 @@
 """One connection pool, and the parts of the store that share it."""
 
+from collections.abc import Iterator
+
 import redis
 
+from fogline.camera import Camera
 from fogline.errors import SettingsError
 from fogline.settings import Retention
 from fogline.store import keys
@@ -10,6 +13,7 @@ from fogline.store.connection import connect, reaching_redis
 from fogline.store.fleet import Fleet
 from fogline.store.ledger import Ledger
 from fogline.store.registry import Registry
+from fogline.watch.status import Status
 
 # With these, Redis has an alert on disk before it answers the worker or shows it to any reader.
 DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
@@ -22,6 +26,10 @@ class Store:
         self.ledger = Ledger(self._redis, self.archive)
         self.registry = Registry(self._redis, self.ledger)
         self.fleet = Fleet(self._redis)
+
+    def cameras(self) -> Iterator[tuple[Camera, Status]]:
+        listed = self.registry.all()
+        return zip(listed.values(), self.ledger.statuses(listed), strict=True)
 
     def close(self) -> None:
         self._redis.close()
