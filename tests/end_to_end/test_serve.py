@@ -46,11 +46,7 @@ def test_fog_on_one_stream_raises_one_alert_that_outlasts_a_kill_and_a_restart(t
     restarted_at = utc_now()
     with Serve(tmp_path, "--cameras", inventory, **BRISK) as second:
         assert second.get("/v1/alerts")[0]["id"] == alert["id"]
-        eventually(
-            lambda: second.api.get(
-                "/v1/cameras/foggy/readings", params={"since": restarted_at.isoformat()}
-            ).json()
-        )
+        eventually(lambda: second.readings_since("foggy", restarted_at))
         assert [each["id"] for each in second.get("/v1/alerts?active=false")] == [alert["id"]]
         with chdir(tmp_path / "data"), redis.Redis(unix_socket_path="redis.sock") as client:
             streams = str(client.xrange("fogline:readings")) + str(client.xrange("fogline:alerts"))
@@ -123,11 +119,7 @@ def test_workers_share_cameras_take_over_from_the_dead_and_report_fog_seen_while
         victim.process.kill()
         assert all_end(family)
         killed_at = utc_now()
-        eventually(
-            lambda: serve.api.get(
-                "/v1/cameras/always/readings", params={"since": killed_at.isoformat()}
-            ).json()
-        )
+        eventually(lambda: serve.readings_since("always", killed_at))
         assert redis_server.client.get("fogline:lease:always") != holder
         assert kinds("always") == ["raised"]
 

@@ -5,8 +5,10 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlencode
 
 import httpx
 import psutil
@@ -88,6 +90,9 @@ class Serve(Fogline):
 
     def states(self) -> dict[str, str]:
         return {camera["id"]: camera["state"] for camera in self.get("/v1/cameras")}
+
+    def readings_since(self, camera: str, time: datetime) -> Any:
+        return self.get(f"/v1/cameras/{camera}/readings?{urlencode({'since': time.isoformat()})}")
 
     def _is_up(self) -> bool:
         if self.process.poll() is not None:
