@@ -5,8 +5,11 @@ from typing import Annotated
 
 import typer
 
+from fogline.cli.calibrate import calibrate
 from fogline.cli.demo import demo
+from fogline.cli.evaluate import evaluate
 from fogline.cli.grade import grade
+from fogline.cli.label import label
 from fogline.cli.probe import probe
 from fogline.cli.serve import serve, worker
 from fogline.cli.train import export, train
@@ -14,7 +17,7 @@ from fogline.logs import configure_logging
 from fogline_models.errors import FoglineError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, grade, serve, worker, probe, train, export):
+for command in (demo, grade, serve, worker, probe, label, train, export, calibrate, evaluate):
     app.command()(command)
 
 
