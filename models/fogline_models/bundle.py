@@ -3,9 +3,9 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from fogline_models.errors import BundleError, describe_invalid
 
@@ -25,6 +25,15 @@ def graph_file(network: str, variant: Variant) -> str:
 def weights_file(network: str) -> str:
     """The fp16 weights that both float graphs read."""
     return f"{network}.weights"
+
+
+def start_file(network: str) -> str:
+    """What training needs, besides the graph's weights, to go on from this network."""
+    return f"{network}.start.npz"
+
+
+def site_file(camera: str) -> str:
+    return f"site-{hashlib.sha256(camera.encode()).hexdigest()[:16]}.npz"
 
 
 def check_key(network: str, variant: Variant) -> str:
@@ -58,7 +67,13 @@ class Manifest(_Versioned):
     networks: dict[str, NetworkEntry]
     clear_log_odds: float
     unusable_above: float
-    sha256: dict[str, str]
+    sites: tuple[str, ...] = ()  # Cameras with a correction of their own; "" for one known only by its view.
+    sha256: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], str]
+
+    def named(self) -> Self:
+        """With a name that follows from everything else in it."""
+        digest = hashlib.sha256(self.model_dump_json(exclude={"model"}).encode()).hexdigest()
+        return self.model_copy(update={"model": f"fogline-{digest[:8]}"})
 
 
 @dataclass(frozen=True)
@@ -80,6 +95,12 @@ class Bundle:
             raise BundleError(f"{folder} is not a model bundle: {MANIFEST_FILE}: {error.strerror}") from error
         except ValidationError as error:
             raise BundleError(f"{path} is damaged: {describe_invalid(error)}") from error
+
+    def move_to(self, out: Path) -> None:
+        """The manifest goes last, so that a folder that has one is whole."""
+        (self.folder / MANIFEST_FILE).write_text(self.manifest.model_dump_json(indent=2) + "\n", "utf-8")
+        for name in (*self.manifest.sha256, MANIFEST_FILE):
+            (self.folder / name).replace(out / name)
 
     def verified(self, name: str) -> Path:
         path = self.folder / name

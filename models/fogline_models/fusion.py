@@ -1,12 +1,13 @@
 """Joins the networks' outputs into one distribution over metres, and reads it off."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from fogline_models.bundle import Manifest
 from fogline_models.pixels import Floats
-from fogline_models.reading import FAULTS, Reading, Region
+from fogline_models.reading import FAULTS, Fault, Reading, Region
 from fogline_models.scales import CEILING_M, FLOOR_M, GRADE_CUTS_M, grade_of, level_of, range_of
 
 Outputs = dict[str, Floats]
@@ -22,6 +23,14 @@ def softmax(logits: Floats) -> Floats:
     return probabilities
 
 
+@dataclass(frozen=True)
+class Estimate:
+    distribution: Floats  # Over the fusion's bins.
+    fault: Fault | None
+    sees_to_m: int
+    region: Region | None
+
+
 class Fusion:
     """A weighted product of the networks' distributions, on the union of their bins and the grades."""
 
@@ -31,7 +40,7 @@ class Fusion:
         self.cuts_m = np.array(sorted({*cuts, *GRADE_CUTS_M, CEILING_M}))
         lower_m = np.array([FLOOR_M, *self.cuts_m])
         # The last bin is "the ceiling or more", so all of it reads as the ceiling.
-        self._log_edges = np.log([*lower_m, lower_m[-1]])
+        self.log_edges = np.log([*lower_m, lower_m[-1]])
         self._grade_starts = np.searchsorted(lower_m, [FLOOR_M, *GRADE_CUTS_M])
         self._clear = lower_m >= GRADE_CUTS_M[-1]
         self._own_bins = {
@@ -48,41 +57,52 @@ class Fusion:
             pooled = pooled + self._manifest.networks[name].exponent * shared_out
         return softmax(pooled)
 
-    def readings(self, outputs: Mapping[str, Outputs]) -> list[Reading]:
+    def estimates(self, outputs: Mapping[str, Outputs]) -> list[Estimate]:
         distributions = self.distributions(outputs)
         usability = softmax(np.mean([output["usability"] for output in outputs.values()], axis=0))
         view_m = np.exp(np.mean([output["log_view_m"][:, 0] for output in outputs.values()], axis=0))
-        attended = (
-            output["region"].astype(float).round(3).tolist()
-            for output in outputs.values()
-            if "region" in output
-        )
-        regions = next(attended, [None] * len(distributions))
-        return [self._reading(*row) for row in zip(distributions, usability, view_m, regions, strict=True)]
+        attended = (output["region"] for output in outputs.values() if "region" in output)
+        regions = next((each.astype(float).round(3).tolist() for each in attended), [None] * len(view_m))
+        return [
+            Estimate(
+                distribution,
+                self._fault(shares),
+                round(float(view) * SEEN_PER_METRE_OF_VIEW / 10) * 10,
+                region,
+            )
+            for distribution, shares, view, region in zip(
+                distributions, usability, view_m, regions, strict=True
+            )
+        ]
 
-    def unusable(self, reason: str) -> Reading:
-        return Reading(status="unusable", reason=reason, model=self._manifest.model)
-
-    def _reading(
-        self, distribution: Floats, usability: Floats, view_m: float, region: Region | None
-    ) -> Reading:
-        if 1 - usability[0] > self._manifest.unusable_above:
-            return self.unusable(FAULTS[usability[1:].argmax()])
+    def quantiles_m(self, distribution: Floats) -> list[int]:
+        """The median, between the ends of the 80% interval."""
         cumulative = np.concatenate([[0], distribution.cumsum()])
-        quantiles = np.exp(np.interp([0.1, 0.5, 0.9], cumulative, self._log_edges))
-        low_m, visibility_m, high_m = (min(round(metres), CEILING_M) for metres in quantiles)
+        quantiles = np.exp(np.interp([0.1, 0.5, 0.9], cumulative, self.log_edges))
+        return [min(round(metres), CEILING_M) for metres in quantiles]
+
+    def reading(self, estimate: Estimate) -> Reading:
+        if estimate.fault:
+            return Reading(status="unusable", reason=estimate.fault, model=self._manifest.model)
+        low_m, visibility_m, high_m = self.quantiles_m(estimate.distribution)
         grade = grade_of(visibility_m)
-        sees_to_m = round(float(view_m) * SEEN_PER_METRE_OF_VIEW / 10) * 10
         return Reading(
             status="ok",
             visibility_m=visibility_m,
             interval_m=(low_m, high_m),
             # Fog itself hides how far the view goes, so the limit is given only where it is the tighter one.
-            sees_to_m=sees_to_m if sees_to_m < min(visibility_m, GRADE_CUTS_M[-1]) else None,
+            sees_to_m=estimate.sees_to_m
+            if estimate.sees_to_m < min(visibility_m, GRADE_CUTS_M[-1])
+            else None,
             grade=grade,
             range=range_of(grade),
             level=level_of(visibility_m),
-            probabilities=np.add.reduceat(distribution, self._grade_starts).round(3).tolist(),
-            region=region,
+            probabilities=np.add.reduceat(estimate.distribution, self._grade_starts).round(3).tolist(),
+            region=estimate.region,
             model=self._manifest.model,
+        )
+
+    def _fault(self, usability: Floats) -> Fault | None:
+        return (
+            FAULTS[int(usability[1:].argmax())] if 1 - usability[0] > self._manifest.unusable_above else None
         )

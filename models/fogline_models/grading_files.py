@@ -32,6 +32,7 @@ class Outcome:
 
     source: str
     file_number: int
+    camera: str | None
     reading: Reading | None = None
     fault: str | None = None
     frame: Frame | None = None
@@ -56,17 +57,20 @@ def find_files(inputs: Sequence[Path], ignored_suffix: str) -> Found:
 
 
 def _may_be_graded(path: Path) -> bool:
-    try:
-        named = path.suffix.lower() in picture_file.SUFFIXES | picture_file.VIDEO_SUFFIXES
-        return named or picture_file.is_picture(path)
-    except PictureError:
-        return True
+    return path.suffix.lower() in picture_file.VIDEO_SUFFIXES or picture_file.may_be_picture(path)
 
 
 def graded(
-    paths: Sequence[Path], grader: Grader, every_s: float, keep_frames: bool = False
+    paths: Sequence[Path],
+    grader: Grader,
+    every_s: float | None = None,
+    cameras: Sequence[str | None] | None = None,
+    keep_frames: bool = False,
 ) -> Iterator[Outcome]:
-    jobs = (job for number, path in enumerate(paths) for job in _jobs(path, number, every_s))
+    """Videos are sampled every `every_s`. Without it, each path must be a picture and has one outcome."""
+    names = (os.fsencode(path).decode(errors="replace") for path in paths)
+    firsts = map(Outcome, names, itertools.count(), cameras or itertools.repeat(None))
+    jobs = (job for path, first in zip(paths, firsts, strict=True) for job in _jobs(path, first, every_s))
     threads = min(usable_cores(), _MOST_THREADS)
     waiting: deque[Future[list[Outcome]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
@@ -78,17 +82,15 @@ def graded(
             yield from rest.result()
 
 
-def _jobs(path: Path, number: int, every_s: float) -> Iterator[_Job]:
-    outcome = Outcome(os.fsencode(path).decode(errors="replace"), number)
+def _jobs(path: Path, outcome: Outcome, every_s: float | None) -> Iterator[_Job]:
     try:
         if path.is_dir():
             raise PictureError("the folder has no pictures or videos")
-        if picture_file.is_picture(path) or not path.stat().st_size:
+        if not every_s or picture_file.is_picture(path) or not path.stat().st_size:
             yield outcome, partial(Frame.from_file, path)
             return
-        from fogline_models.video_file import (
-            sampled_frames,
-        )  # FFmpeg is slow to load, and pictures do without.
+        # FFmpeg is slow to load, and pictures do without.
+        from fogline_models.video_file import sampled_frames
 
         for offset_s, frame in sampled_frames(path, every_s):
             yield replace(outcome, source=f"{outcome.source}#t={offset_s:.2f}"), partial(replace, frame)
@@ -107,7 +109,10 @@ def _graded_batch(jobs: list[_Job], grader: Grader, keep_frames: bool) -> list[O
                 outcomes[place] = replace(outcome, frame=frame if keep_frames else None)
         except PictureError as error:
             outcomes[place] = replace(outcome, fault=str(error))
-    for place, reading in zip(prepared, grader.grade(list(prepared.values())), strict=True):
-        named = reading.model_copy(update={"source": outcomes[place].source})
+    readings = grader.grade(list(prepared.values()), [outcomes[place].camera for place in prepared])
+    for place, reading in zip(prepared, readings, strict=True):
+        named = reading.model_copy(
+            update={"source": outcomes[place].source, "camera": outcomes[place].camera}
+        )
         outcomes[place] = replace(outcomes[place], reading=named)
     return outcomes

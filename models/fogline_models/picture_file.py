@@ -35,6 +35,18 @@ def files_under(folder: Path) -> list[Path]:
     )
 
 
+def pictures_under(folder: Path) -> list[Path]:
+    return [path for path in files_under(folder) if may_be_picture(path)]
+
+
+def may_be_picture(path: Path) -> bool:
+    """By its name or its content. A file that cannot be read may be one, so that it gets reported."""
+    try:
+        return path.suffix.lower() in SUFFIXES or is_picture(path)
+    except PictureError:
+        return True
+
+
 def is_picture(path: Path) -> bool:
     """Whether the file starts as a picture does, whole or not."""
     return _SIGNATURE.match(read_limited(path, 12)) is not None

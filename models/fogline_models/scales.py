@@ -9,7 +9,7 @@ FLOOR_M = 15
 CEILING_M = 2000
 GRADE_CUTS_M = (50, 100, 200, 500, 1000)
 LEVEL_CUTS_M = (200, 1000)
-_LEVELS: tuple[Level, ...] = ("poor", "moderate", "good")
+LEVELS: tuple[Level, ...] = ("poor", "moderate", "good")
 
 
 def grade_of(visibility_m: float) -> int:
@@ -18,7 +18,7 @@ def grade_of(visibility_m: float) -> int:
 
 
 def level_of(visibility_m: float) -> Level:
-    return _LEVELS[bisect_right(LEVEL_CUTS_M, visibility_m)]
+    return LEVELS[bisect_right(LEVEL_CUTS_M, visibility_m)]
 
 
 def range_of(grade: int) -> str:

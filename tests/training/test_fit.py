@@ -3,14 +3,18 @@ import pytest
 import torch
 
 from fogline_models.bundle import Bundle
+from fogline_models.sessions import gaps
 from fogline_training.errors import ExportError, TrainingError
 from fogline_training.export.agreement import network_outputs, require_agreement
-from fogline_training.fit import Fit
+from fogline_training.export.start import load_start
+from fogline_training.fit import Fit, first_network
 from fogline_training.networks.network import VisibilityNetwork
 from fogline_training.recipes import NetworkRecipe, load_recipe
 from fogline_training.renders import split_renders
 from fogline_training.scenery.building import build_procedural
 from fogline_training.scenery.pool import ScenePool
+from fogline_training.seeds import Stream
+from fogline_training.supply import Supply
 
 RECIPE = load_recipe("shipped").model_copy(update={"input_size": 64})
 SMALL = NetworkRecipe(
@@ -33,12 +37,17 @@ def pool(tmp_path_factory):
 
 
 @pytest.fixture
-def renders(pool):
-    return split_renders(RECIPE, 0, pool, list("aabbcc"), pool)[0]
+def supply(pool):
+    return Supply(RECIPE, 0, Stream.TRAINING, split_renders(pool, list("aabbcc"), 0.5, pool, 0)[0])
+
+
+def fitted(recipe, supply, checkpoint):
+    network = first_network("n", recipe, supply, None)
+    return Fit("n", network, supply, supply).run(checkpoint, checkpoint.with_name("curves"))
 
 
 def test_no_camera_or_scene_is_on_both_sides_of_the_split(pool):
-    training, held_out = split_renders(RECIPE, 0, pool, list("aabbcc"), pool)
+    training, held_out = split_renders(pool, list("aabbcc"), 0.5, pool, 0)
     drawn = [
         [np.diff(source.cumulative_odds, prepend=0) > 0 for source in each.sources]
         for each in (training, held_out)
@@ -48,28 +57,27 @@ def test_no_camera_or_scene_is_on_both_sides_of_the_split(pool):
     assert (drawn[1][0][::2] == drawn[1][0][1::2]).all()
 
 
-def test_a_resumed_run_gives_the_weights_of_an_unbroken_one(renders, tmp_path):
+def test_a_resumed_run_gives_the_weights_of_an_unbroken_one(supply, tmp_path):
     recipe = SMALL.model_copy(
         update={"attention_maps": 2, "crop_size": 64, "averaged_epochs": 3, "schedule": "step"}
     )
-    unbroken = Fit("n", recipe, renders).run(tmp_path / "unbroken")
-    Fit("n", recipe.model_copy(update={"epochs": 1}), renders).run(tmp_path / "resumed")
-    resumed = Fit("n", recipe, renders).run(tmp_path / "resumed")
+    unbroken = fitted(recipe, supply, tmp_path / "unbroken")
+    fitted(recipe.model_copy(update={"epochs": 1}), supply, tmp_path / "resumed")
+    resumed = fitted(recipe, supply, tmp_path / "resumed")
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
 
 
-def test_averaging_takes_the_last_epochs_and_recomputes_batch_norm(renders, tmp_path):
+def test_averaging_takes_the_last_epochs_and_recomputes_batch_norm(supply, tmp_path):
     recipe = SMALL.model_copy(update={"schedule": "step"})
     second, third = (
-        Fit("n", recipe.model_copy(update={"epochs": epochs}), renders).run(tmp_path / "plain")
-        for epochs in (2, 3)
+        fitted(recipe.model_copy(update={"epochs": epochs}), supply, tmp_path / "plain") for epochs in (2, 3)
     )
-    averaged = Fit("n", recipe.model_copy(update={"averaged_epochs": 2}), renders).run(tmp_path / "averaged")
+    averaged = fitted(recipe.model_copy(update={"averaged_epochs": 2}), supply, tmp_path / "averaged")
     torch.testing.assert_close(
         averaged.base_head.weight, (second.base_head.weight + third.base_head.weight) / 2
     )
     backbone = averaged.trunk.backbone
-    pictures = torch.tensor(np.stack([renders.shot(number).pixels for number in range(8)]))
+    pictures = torch.tensor(np.stack([supply.shot(number).pixels for number in range(8)]))
     torch.testing.assert_close(
         backbone.bn1.running_mean,
         backbone.conv1(averaged.trunk.scaled(pictures)).mean((0, 2, 3)),
@@ -79,7 +87,7 @@ def test_averaging_takes_the_last_epochs_and_recomputes_batch_norm(renders, tmp_
     assert backbone.bn1.num_batches_tracked == recipe.steps_per_epoch
 
 
-def test_a_graph_that_is_not_the_network_fails_the_export(renders):
+def test_a_graph_that_is_not_the_network_fails_the_export():
     size = Bundle.open().manifest.input_size
     pictures = np.random.default_rng(0).integers(0, 255, (2, size, size, 3), np.uint8)
     untrained = VisibilityNetwork(RECIPE.networks["efficientnet"]).eval()
@@ -96,3 +104,20 @@ def test_an_unknown_key_in_a_recipe_is_named(tmp_path):
     (tmp_path / "recipe.toml").write_text("imput_size = 64")
     with pytest.raises(TrainingError, match="imput_size"):
         load_recipe(str(tmp_path / "recipe.toml"))
+
+
+@pytest.mark.parametrize("name", RECIPE.networks)
+def test_a_bundle_gives_back_the_network_it_was_exported_from(name):
+    network, shipped = VisibilityNetwork(RECIPE.networks[name]), Bundle.open()
+    load_start(network, shipped, name)
+    with np.load(shipped.verified("check.npz")) as check:
+        expected = network_outputs(network.eval(), check["pictures"])["logits"]
+        assert gaps(expected, check[f"{name}.float32"]).max() < 0.01
+
+
+@pytest.mark.parametrize("name", ["shipped", "own-data", "papers"])
+def test_each_built_in_recipe_has_both_networks(name):
+    assert [each.backbone.split(".")[0] for each in load_recipe(name).networks.values()] == [
+        "resnet18",
+        "efficientnet_b0",
+    ]

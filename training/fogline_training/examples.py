@@ -32,4 +32,4 @@ class Example(NamedTuple):
         return cls(torch.tensor(shot.pixels), visibility_m, fault, view_m, farthest.float(), haze.float())
 
     def to(self, device: torch.device) -> Self:
-        return self._make(each.to(device, non_blocking=True) for each in self)
+        return type(self)(*(each.to(device, non_blocking=True) for each in self))

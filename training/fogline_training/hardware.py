@@ -1,10 +1,12 @@
 """Where training runs, and in what precision."""
 
+import os
+
 import torch
 
 
 def training_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu")
 
 
 def autocast(device: torch.device, wanted: bool = True) -> torch.autocast:

@@ -50,7 +50,10 @@ def total_loss(prediction: Prediction, batch: Example, recipe: NetworkRecipe) ->
     )
     if prediction.crop_logits is not None:
         each += _branch_loss(prediction.crop_logits, batch.visibility_m, recipe.crop_loss, recipe)
-    each += recipe.geometry_weight * _geometry_loss(prediction, batch)
-    each += _VIEW_WEIGHT * (prediction.log_view_m[:, 0] - batch.view_m.log()).abs()
+    view_error = (prediction.log_view_m[:, 0] - batch.view_m.nan_to_num(1).log()).abs()
+    rendered = ~batch.view_m.isnan()
+    each += rendered * (
+        recipe.geometry_weight * _geometry_loss(prediction, batch) + _VIEW_WEIGHT * view_error
+    )
     usability = functional.cross_entropy(prediction.usability, batch.fault)
     return (each * (batch.fault == 0)).mean() + recipe.base_weight * usability

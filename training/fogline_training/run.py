@@ -1,5 +1,6 @@
 """A training run: what it was asked for, and the files in which it keeps its progress."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
 
@@ -9,11 +10,17 @@ from fogline_models.bundle import MANIFEST_FILE
 from fogline_models.errors import describe_invalid
 from fogline_training.errors import TrainingError
 from fogline_training.files import written_whole
+from fogline_training.labels.sources import write_labels
+from fogline_training.labels.splitting import Split
+from fogline_training.photographs import Photographs
 from fogline_training.recipes import Recipe
 from fogline_training.renders import Renders, split_renders
 from fogline_training.scenery.pool import ScenePool
 from fogline_training.scenery.stills import Still
+from fogline_training.seeds import Stream
+from fogline_training.supply import Supply
 
+TEST_FILE = "test.csv"
 _WORK_FOLDER, _PLAN_FILE = "work", "plan.json"
 
 
@@ -21,7 +28,13 @@ class Plan(BaseModel, frozen=True):
     format: Literal[1] = 1
     recipe: Recipe
     seed: int
-    stills: list[Still]
+    start: Path | None = None
+    stills: list[Still] = []
+    labelled: Split | None = None
+
+    @property
+    def renders(self) -> bool:
+        return not self.labelled or self.recipe.rendered_share > 0
 
 
 class Run:
@@ -30,6 +43,7 @@ class Run:
         self.stills = ScenePool(self.work / "stills.scenes")
         self.procedural = ScenePool(self.work / "procedural.scenes")
         self.depth_head = self.work / "depth.pt"
+        self.curves = self.work / "curves"
 
     @classmethod
     def open(cls, out: Path) -> Self:
@@ -51,12 +65,14 @@ class Run:
                 raise TrainingError(
                     f"{out} holds a run that differs in its {' and '.join(changed)}; choose another --out"
                 )
-        elif (out / MANIFEST_FILE).exists():
-            raise TrainingError(f"{out} already holds a bundle; choose another --out")
+        elif taken := [name for name in (MANIFEST_FILE, TEST_FILE) if (out / name).exists()]:
+            raise TrainingError(f"{out} already holds {taken[0]}; choose another --out")
         try:
             run.work.mkdir(parents=True, exist_ok=True)
             with written_whole(run.work / _PLAN_FILE) as partial:
                 partial.write_text(plan.model_dump_json(indent=1), "utf-8")
+            if plan.labelled:
+                write_labels(out / TEST_FILE, plan.labelled.test)
         except OSError as error:
             raise TrainingError(f"{out} cannot be written to: {error.strerror}") from error
         return run
@@ -67,6 +83,17 @@ class Run:
     def trained(self, network: str) -> Path:
         return self.work / f"{network}.trained.pt"
 
-    def renders(self) -> tuple[Renders, Renders]:
-        cameras = [still.camera for still in self.plan.stills]
-        return split_renders(self.plan.recipe, self.plan.seed, self.stills, cameras, self.procedural)
+    def supplies(self) -> tuple[Supply, Supply]:
+        """Pictures to train on, and others to watch the training by and to calibrate on."""
+        plan, sides = self.plan, self.plan.labelled
+        renders: Sequence[Renders | None] = (None, None)
+        if plan.renders:
+            cameras = [still.camera for still in plan.stills]
+            renders = split_renders(
+                self.stills, cameras, plan.recipe.stills_share, self.procedural, plan.seed
+            )
+        photographs = (Photographs(sides.training), Photographs(sides.calibration)) if sides else (None, None)
+        return (
+            Supply(plan.recipe, plan.seed, Stream.TRAINING, renders[0], photographs[0]),
+            Supply(plan.recipe, plan.seed, Stream.HELD_OUT, renders[1], photographs[1]),
+        )

@@ -1,4 +1,4 @@
-"""From clear stills to a bundle: scenery, the networks, then export. No finished stage is repeated."""
+"""From pictures to a bundle: scenery, the networks, then export. No finished stage is repeated."""
 
 import logging
 from functools import partial
@@ -7,47 +7,62 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fogline_models.bundle import Manifest
+from fogline_models.bundle import Bundle, Manifest
 from fogline_models.devices import usable_cores
+from fogline_training import team
 from fogline_training.errors import TrainingError
 from fogline_training.export.bundling import write_bundle
 from fogline_training.files import written_whole
-from fogline_training.fit import Fit
+from fogline_training.fit import Fit, first_network
 from fogline_training.hardware import training_device
 from fogline_training.jobs import run_side_by_side
 from fogline_training.networks.network import VisibilityNetwork
-from fogline_training.recipes import Recipe
-from fogline_training.renders import held_out_cameras
-from fogline_training.run import Plan, Run
+from fogline_training.planning import Request, planned
+from fogline_training.run import Run
 from fogline_training.scenery.building import build_procedural, lifted_stills, taught_estimator
-from fogline_training.scenery.stills import find_stills, require_readable
 
 logger = logging.getLogger(__name__)
 
 
-def train(data: Path, out: Path, recipe: Recipe, seed: int) -> Manifest:
-    stills = find_stills(data)
-    require_readable(stills)
-    run = Run.start(out, Plan(recipe=recipe, seed=seed, stills=stills))
-    cameras = [still.camera for still in stills]
-    counts = len(stills), len(set(cameras)), len(held_out_cameras(cameras, seed))
-    logger.info("%d stills from %d cameras, %d of them kept out for calibration", *counts)
-    logger.info("training on the %s", training_device().type.replace("cuda", "gpu").upper())
-    builders = {run.stills: _lift_stills, run.procedural: _generate_scenes}
-    run_side_by_side([partial(build, run) for pool, build in builders.items() if not pool.path.exists()])
-    run_side_by_side([partial(_fit, run, name) for name in recipe.networks if not run.trained(name).exists()])
-    return export(run)
+def train(request: Request, out: Path) -> Manifest | None:
+    """Under `torchrun`, only the leader gets the manifest."""
+    with team.assembled():
+        if team.leads():
+            _build_scenery(Run.start(out, planned(request)))
+        team.wait_for_all()
+        run = Run.open(out)
+        logger.info("training on the %s", "GPU" if training_device().type == "cuda" else "CPU")
+        fits = [
+            partial(_fit, run, name) for name in run.plan.recipe.networks if not run.trained(name).exists()
+        ]
+        if team.size() == 1:
+            run_side_by_side(fits)
+        else:
+            for fit in fits:
+                fit()
+        leads = team.leads()
+    return export(run) if leads else None
 
 
 def export(run: Run) -> Manifest:
     recipe = run.plan.recipe
     networks = {name: _trained_network(run, name) for name in recipe.networks}
-    _, held_out = run.renders()
+    _, held_out = run.supplies()
     shots = (held_out.shot(number) for number in range(recipe.calibration_pictures))
     pictures, visibility_m = zip(
         *((each.pixels, np.nan if each.fault else each.visibility_m) for each in shots), strict=True
     )
     return write_bundle(run.out, networks, recipe, np.stack(pictures), np.array(visibility_m))
+
+
+def _build_scenery(run: Run) -> None:
+    wanted = [
+        (run.stills, _lift_stills, bool(run.plan.stills)),
+        (run.procedural, _generate_scenes, run.plan.renders),
+    ]
+    run_side_by_side(
+        [partial(build, run) for pool, build, needed in wanted if needed and not pool.path.exists()]
+    )
 
 
 def _generate_scenes(run: Run) -> None:
@@ -61,18 +76,21 @@ def _lift_stills(run: Run) -> None:
 
 def _fit(run: Run, name: str) -> None:
     networks = run.plan.recipe.networks
-    # A GPU waits for pictures, so every core renders; on a CPU the cores are busy with the networks.
-    loaders = usable_cores() // len(networks) if training_device().type == "cuda" else 0
-    network = Fit(name, networks[name], run.renders()[0], loaders).run(run.checkpoint(name))
-    with written_whole(run.trained(name)) as unfinished:
-        torch.save(network.state_dict(), unfinished)
+    # A GPU waits for pictures, so every core prepares them; on a CPU the cores are busy with the networks.
+    loaders = usable_cores() // max(len(networks), team.size()) if training_device().type == "cuda" else 0
+    supply, held_out = run.supplies()
+    network = first_network(
+        name, networks[name], supply, Bundle.open(run.plan.start) if run.plan.start else None
+    )
+    network = Fit(name, network, supply, held_out, loaders).run(run.checkpoint(name), run.curves / name)
+    if team.leads():
+        with written_whole(run.trained(name)) as unfinished:
+            torch.save(network.state_dict(), unfinished)
 
 
 def _trained_network(run: Run, name: str) -> VisibilityNetwork:
     if not run.trained(name).exists():
-        raise TrainingError(
-            f"{name} has not finished training in {run.out}; run `fogline train` again to resume"
-        )
+        raise TrainingError(f"{name} has not finished training in {run.out}; run `fogline train` again")
     network = VisibilityNetwork(run.plan.recipe.networks[name])
     network.load_state_dict(torch.load(run.trained(name), "cpu"))
     return network.eval()

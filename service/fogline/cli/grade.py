@@ -21,6 +21,7 @@ def grade(
     every: Annotated[
         float, typer.Option(min=0.01, help="Seconds between the frames taken from a video.")
     ] = 10,
+    camera: Annotated[str | None, typer.Option(help="The id of the camera that took them all.")] = None,
     device: Annotated[Device, typer.Option(envvar="FOGLINE_DEVICE")] = "auto",
     precision: Annotated[Precision, typer.Option(help="`float` keeps a CPU from using int8.")] = "auto",
 ) -> None:
@@ -34,7 +35,7 @@ def grade(
     grader = Grader(model, device, precision=precision)
     annotator = Annotator(annotate) if annotate else None
     with Report(as_json, len(found.paths)) as report:
-        for outcome in graded(found.paths, grader, every, keep_frames=annotator is not None):
+        for outcome in graded(found.paths, grader, every, [camera] * len(found.paths), annotator is not None):
             report.add(outcome)
             if annotator and outcome.reading and outcome.frame:
                 annotator.write(outcome.frame, outcome.reading)

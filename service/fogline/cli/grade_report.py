@@ -1,6 +1,7 @@
 """What `fogline grade` prints: readings on standard output; faults and progress on standard error."""
 
 import sys
+from collections.abc import Iterable
 from typing import Self
 
 from rich.console import Console
@@ -18,13 +19,18 @@ def metres(visibility_m: int) -> str:
     return f"{visibility_m}{'+' if visibility_m >= CEILING_M else ''} m"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A file's name cannot move the cursor or start a new row."""
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
+def print_faults(faults: Iterable[str]) -> None:
+    for fault in faults:
+        print(printable(fault), file=sys.stderr)
+
+
 def _row(reading: Reading) -> str:
-    source = _printable(reading.source or "")
+    source = printable(reading.source or "")
     if reading.visibility_m is None or reading.interval_m is None:
         return _ROW.format("unusable", reading.reason, "-", "-", "-", source)
     low_m, high_m = reading.interval_m
@@ -60,7 +66,7 @@ class Report:
         self._progress.update(self._task, completed=outcome.file_number)
         if outcome.reading is None:
             self.failures += 1
-            print(_printable(f"{outcome.source}: {outcome.fault}"), file=sys.stderr)
+            print_faults([f"{outcome.source}: {outcome.fault}"])
             return
         if not self._as_json and not self._readings:
             print(_HEADER)

@@ -8,29 +8,34 @@ import typer
 
 from fogline_models.errors import FoglineError
 
-_TRAINING_LIBRARIES = ("torch", "timm", "onnx", "onnxscript")
+_TRAINING_LIBRARIES = ("torch", "timm", "onnx", "onnxscript", "tensorboard")
 
 
 def train(
     data: Annotated[
-        Path, typer.Argument(exists=True, help="A folder of stills in clear air, or a CSV that lists them.")
+        Path,
+        typer.Argument(
+            exists=True, help="A labels CSV, a folder of labelled pictures, or a folder of clear stills."
+        ),
     ],
     out: Annotated[Path, typer.Option(help="Where the bundle goes. Run the same command again to resume.")],
     epochs: Annotated[
         int | None, typer.Option(min=1, help="For every network, in place of the recipe's.")
     ] = None,
-    recipe: Annotated[str, typer.Option(help="A built-in recipe's name, or a TOML file.")] = "shipped",
+    recipe: Annotated[
+        str | None,
+        typer.Option(help="own-data (for labels), shipped (for clear stills), papers, or a TOML file."),
+    ] = None,
+    start_from: Annotated[Path | None, typer.Option(help="A bundle whose networks to go on from.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
 ) -> None:
-    """Train both networks on fog rendered over clear stills, and export a bundle."""
+    """Train both networks on your pictures and on rendered fog, and export a bundle."""
     _prepare()
-    from fogline_training.recipes import load_recipe
-
-    chosen = load_recipe(recipe)
     from fogline_training import train as training
+    from fogline_training.planning import Request
 
-    manifest = training.train(data, out, chosen.with_epochs(epochs) if epochs else chosen, seed)
-    _announce(manifest.model, out)
+    if manifest := training.train(Request(data, recipe, epochs, start_from, seed), out):
+        _announce(manifest.model, out)
 
 
 def export(
@@ -55,4 +60,10 @@ def _prepare() -> None:
 
 
 def _announce(model: str, folder: Path) -> None:
+    from fogline_training.run import TEST_FILE
+
     typer.echo(f"{model} is ready; use it with --model {folder}")
+    if (folder / TEST_FILE).exists():
+        typer.echo(
+            f"Score it on pictures it has not seen: fogline evaluate {folder / TEST_FILE} --model {folder}"
+        )

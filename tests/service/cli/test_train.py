@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from fogline_training.synthetic.road_view import RoadView
+from tests.support.servers import free_port
 
 RECIPE = """
 input_size = 64
@@ -97,3 +98,24 @@ def test_another_run_does_not_overwrite_this_one(folder, trained):
     result = train(folder, "--seed", "1")
     assert result.returncode == 2
     assert "differs in its seed" in result.stderr
+
+
+def test_two_processes_train_together_under_torchrun(tmp_path):
+    for number in range(12):
+        pixels = RoadView(number % 2, 96, 64).render(number, (3000, 400, 80)[number % 3])
+        Image.fromarray(pixels).save(tmp_path / f"{number} Level {1 + number % 3}.png")
+    (tmp_path / "recipe.toml").write_text(
+        RECIPE[: RECIPE.index("[networks.efficientnet]")].replace("int8 = true", "")
+    )
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={free_port()}",
+    ]
+    command = ["-m", "fogline", "train", ".", "--out", "out", "--recipe", "recipe.toml", "--epochs", "1"]
+    result = subprocess.run(launcher + command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("is ready") == result.stderr.count("epoch 1 of 1") == 1

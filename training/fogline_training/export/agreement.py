@@ -12,9 +12,10 @@ from fogline_models.sessions import CpuSession, gaps
 from fogline_training.errors import ExportError
 from fogline_training.networks.network import VisibilityNetwork
 
-# The mean gap in cumulative probability, or for other outputs in their own units. fp32 has fp16 weights.
+# The mean gap in cumulative probability. Even fp32 has some, since its weights are stored as fp16.
 _TOLERANCES: dict[Variant, float] = {"float32": 0.005, "float16": 0.01, "int8": 0.05}
 _LOGITS = ("logits", "usability")
+_FIGURE_SLACK = 3  # A log distance or a box may be off by more than a probability may.
 
 
 @torch.no_grad()
@@ -33,6 +34,8 @@ def graph_outputs(graph: Path, pictures: Pixels) -> Outputs:
 
 def require_agreement(graph: Path, variant: Variant, pictures: Pixels, expected: Outputs) -> None:
     for name, found in graph_outputs(graph, pictures).items():
-        gap = (gaps(found, expected[name]) if name in _LOGITS else np.abs(found - expected[name])).mean()
+        gap = (
+            gaps(found, expected[name]) if name in _LOGITS else np.abs(found - expected[name]) / _FIGURE_SLACK
+        ).mean()
         if not gap <= _TOLERANCES[variant]:
             raise ExportError(f"{graph.name} disagrees with PyTorch: its {name} output is off by {gap:.3f}")

@@ -1,6 +1,5 @@
 """Puts a bundle together, and moves it into place only when every check has passed."""
 
-import hashlib
 import logging
 import tempfile
 from collections.abc import Mapping
@@ -10,13 +9,14 @@ import numpy as np
 import torch
 
 from fogline_models import bundle
-from fogline_models.bundle import Manifest, NetworkEntry, Variant, graph_file
+from fogline_models.bundle import Bundle, Manifest, NetworkEntry, Variant, graph_file
 from fogline_models.pixels import Floats, Pixels
 from fogline_training.errors import ExportError
 from fogline_training.export.agreement import graph_outputs, network_outputs, require_agreement
 from fogline_training.export.calibration import calibrated
 from fogline_training.export.float_graphs import traced, write_float_graphs
 from fogline_training.export.int8_graph import write_int8_graph
+from fogline_training.export.start import write_start
 from fogline_training.networks.network import VisibilityNetwork
 from fogline_training.recipes import Recipe
 
@@ -62,16 +62,9 @@ def write_bundle(
         outputs = {
             name: graph_outputs(folder / graph_file(name, variants[name][-1]), pictures) for name in networks
         }
-        manifest = _named(calibrated(manifest, outputs, visibility_m))
-        (folder / bundle.MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2) + "\n")
-        for name in (*sha256, bundle.MANIFEST_FILE):
-            (folder / name).replace(out / name)
+        manifest = calibrated(manifest, outputs, visibility_m).named()
+        Bundle(folder, manifest).move_to(out)
     return manifest
-
-
-def _named(manifest: Manifest) -> Manifest:
-    digest = hashlib.sha256(manifest.model_dump_json().encode()).hexdigest()
-    return manifest.model_copy(update={"model": f"fogline-{digest[:8]}"})
 
 
 def _write_graphs(
@@ -80,6 +73,7 @@ def _write_graphs(
     logger.info("exporting %s", name)
     model = traced(network, torch.tensor(pictures[:2]))
     write_float_graphs(model, folder, name)
+    write_start(network, folder, name)
     sample = pictures[-_AGREEMENT_PICTURES:]
     expected = network_outputs(network, sample)
     floats: tuple[Variant, ...] = ("float16", "float32")

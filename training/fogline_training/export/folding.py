@@ -11,19 +11,18 @@ from fogline_training.networks.network import VisibilityNetwork
 
 def folded(network: VisibilityNetwork, pictures: Tensor) -> VisibilityNetwork:
     twin = copy.deepcopy(network).eval()
-    for norm_name, convolution_name in _pairs(twin, pictures).items():
+    for norm_name, convolution_name in norms_and_convolutions(twin, pictures).items():
         convolution, norm = twin.get_submodule(convolution_name), twin.get_submodule(norm_name)
         assert isinstance(convolution, nn.Conv2d)
         assert isinstance(norm, nn.BatchNorm2d)
         twin.set_submodule(convolution_name, fuse_conv_bn_eval(convolution, norm))
-        twin.set_submodule(
-            norm_name, getattr(norm, "act", nn.Identity())
-        )  # timm's norms hold the activation.
+        # timm's norms hold the activation.
+        twin.set_submodule(norm_name, getattr(norm, "act", nn.Identity()))
     return twin
 
 
 @torch.no_grad()
-def _pairs(network: nn.Module, pictures: Tensor) -> dict[str, str]:
+def norms_and_convolutions(network: nn.Module, pictures: Tensor) -> dict[str, str]:
     """Each BatchNorm that takes a convolution's output directly, found by watching one pass."""
     names = {module: name for name, module in network.named_modules()}
     convolved: list[tuple[Tensor, str]] = []

@@ -18,9 +18,9 @@ class Trunk(nn.Module):
 
     def __init__(self, recipe: NetworkRecipe, pretrained: bool) -> None:
         super().__init__()
-        self.backbone: Any = timm.create_model(recipe.backbone, pretrained=pretrained, num_classes=0)
-        self.channels: int = self.backbone.num_features
-        config = self.backbone.pretrained_cfg
+        backbone: Any = timm.create_model(recipe.backbone, pretrained=pretrained, num_classes=0)
+        self.backbone, config = backbone, backbone.pretrained_cfg
+        self.channels: int = backbone.num_features
         self.register_buffer("mean", 255 * torch.tensor(config["mean"])[:, None, None])
         self.register_buffer("gain", 1 / (255 * torch.tensor(config["std"])[:, None, None]))
         frozen = [self.backbone.get_submodule(name).requires_grad_(False) for name in recipe.frozen]

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -49,7 +49,7 @@ class NetworkRecipe(_Strict):
     )
 
     epochs: PositiveInt
-    pictures_per_epoch: PositiveInt
+    pictures_per_epoch: NonNegativeInt = 0  # 0 for one pass over the pictures.
     batch_size: int = Field(ge=2)
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat = 0.0
@@ -73,27 +73,53 @@ class NetworkRecipe(_Strict):
 
 class Recipe(_Strict):
     input_size: Side
-    procedural_scenes: int = Field(ge=2)
-    depth_lessons: PositiveInt
-    stills_share: Share  # Of the rendered pictures.
+    start_from_shipped: bool = False
+    procedural_scenes: int = Field(2000, ge=2)
+    depth_lessons: PositiveInt = 400
+    stills_share: Share = 0.5  # Of the rendered pictures.
+    rendered_share: float = Field(0, ge=0, lt=1)  # Of all pictures, where there are labelled ones.
     fault_share: Share
     calibration_pictures: int = Field(ge=8)
     clear_log_odds: float = 0.0
     unusable_above: Share = 0.5
     networks: dict[Annotated[str, Field(pattern=r"^\w+$")], NetworkRecipe] = Field(min_length=1)
 
-    def with_epochs(self, epochs: int) -> Self:
-        networks = {name: each.model_copy(update={"epochs": epochs}) for name, each in self.networks.items()}
+    def sized(self, one_pass: int, epochs: int | None) -> Self:
+        """With the number of pictures known, and perhaps the user's own number of epochs."""
+        networks = {
+            name: each.model_copy(
+                update={
+                    "pictures_per_epoch": each.pictures_per_epoch or one_pass,
+                    "epochs": epochs or each.epochs,
+                }
+            )
+            for name, each in self.networks.items()
+        }
         return self.model_copy(update={"networks": networks})
 
 
 def load_recipe(name_or_path: str) -> Recipe:
-    path = _BUILT_IN.get(name_or_path, Path(name_or_path))
     try:
-        return Recipe.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
-    except OSError as error:
-        raise TrainingError(f"recipe {path}: {error.strerror}. Built in: {', '.join(_BUILT_IN)}") from error
+        return Recipe.model_validate(_table(_BUILT_IN.get(name_or_path, Path(name_or_path))))
     except ValidationError as error:
-        raise TrainingError(f"recipe {path}: {describe_invalid(error)}") from error
+        raise TrainingError(f"recipe {name_or_path}: {describe_invalid(error)}") from error
+
+
+def _table(path: Path) -> dict[str, Any]:
+    built_in = f"Built in: {', '.join(_BUILT_IN)}"
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise TrainingError(f"recipe {path}: {error.strerror}. {built_in}") from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise TrainingError(f"recipe {path} is not TOML in UTF-8: {error}") from error
+    if (base := table.pop("extends", None)) is None:
+        return table
+    if str(base) not in _BUILT_IN:
+        raise TrainingError(f"recipe {path} extends {base!r}. {built_in}")
+    return _merged(_table(_BUILT_IN[base]), table)
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    nested = (key for key in changes if isinstance(base.get(key), dict) and isinstance(changes[key], dict))
+    return base | changes | {key: _merged(base[key], changes[key]) for key in nested}

@@ -96,7 +96,7 @@ class DepthEstimator:
             loss += functional.binary_cross_entropy_with_logits(burnt_in_logit, burnt_in)
             loss += 0.1 * functional.binary_cross_entropy_with_logits(dark_logit, dark)
             optimiser.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             optimiser.step()
             schedule.step()
         self._head.eval()

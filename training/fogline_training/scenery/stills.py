@@ -4,15 +4,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from fogline_models.errors import PictureError
-from fogline_models.frame import Frame
-from fogline_models.picture_file import SUFFIXES, files_under, is_picture
-from fogline_models.scales import CEILING_M
+from fogline_models.picture_file import pictures_under
 from fogline_models.tables import read_table
 from fogline_training.errors import TrainingError
-
-LIST_FILE = "labels.csv"
-_MOST_LISTED = 20
+from fogline_training.labels.sources import listed_path, listing_of
 
 
 class Still(BaseModel, frozen=True):
@@ -22,46 +17,22 @@ class Still(BaseModel, frozen=True):
 
 def find_stills(data: Path, split: str = "train") -> list[Still]:
     """Those that a list names, if `data` is or holds one; else every picture, a camera to a folder."""
-    data = data.absolute()
-    listing = data / LIST_FILE if data.is_dir() else data
-    stills = _listed(listing, split) if listing.exists() or not data.is_dir() else _in_folders(data)
+    listing = listing_of(data)
+    stills = _listed(listing, split) if listing else _in_folders(data.absolute())
     if not stills:
-        raise TrainingError(f"{data} has no pictures for the {split} split")
+        raise TrainingError(f"{data} has no pictures" + (f" in the {split} split" if listing else ""))
     return stills
-
-
-def require_readable(stills: list[Still]) -> None:
-    faults = []
-    for still in stills:
-        try:
-            Frame.from_file(still.path)
-        except PictureError as error:
-            faults.append(f"{still.path}: {error}")
-    if faults:
-        raise TrainingError(
-            "\n  ".join([f"{len(faults)} of the pictures cannot be read:", *faults[:_MOST_LISTED]])
-        )
 
 
 def _listed(listing: Path, split: str) -> list[Still]:
     rows = read_table(listing, ["file"])
-    has_splits = any(row.text("split") for row in rows)
-    stills = []
-    for row in rows:
-        if has_splits and (row.text("split") or "").casefold() != split:
-            continue
-        if not (file := row.verbatim("file")):
-            raise row.error("file is blank")
-        if (visibility_m := row.number("visibility_m")) is not None and visibility_m < CEILING_M:
-            raise row.error(
-                f"visibility_m is {visibility_m:g}, but training takes clear stills and adds the fog itself"
-            )
-        stills.append(Still(path=listing.parent / file.replace("\\", "/"), camera=row.text("camera") or file))
-    return stills
+    if any(row.text("split") for row in rows):
+        rows = [row for row in rows if (row.text("split") or "").casefold() == split]
+    return [Still(path=listed_path(listing, row), camera=row.text("camera") or row.where) for row in rows]
 
 
 def _in_folders(data: Path) -> list[Still]:
-    paths = [path for path in files_under(data) if path.suffix.lower() in SUFFIXES or is_picture(path)]
+    paths = pictures_under(data)
     one_folder = len({path.parent for path in paths}) == 1
     return [
         Still(path=path, camera=str((path if one_folder else path.parent).relative_to(data)))

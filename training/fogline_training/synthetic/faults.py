@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from fogline_models.pixels import Pixels
+from fogline_models.pixels import Floats, Pixels
 from fogline_models.reading import Fault
 from fogline_training.synthetic.fields import (
     Rng,
@@ -86,7 +86,7 @@ def _placeholder(picture: Pixels, rng: Rng) -> Pixels:
             text,
             x,
             middle + (line - (lines - 1) / 2) * size_share * 1.4,
-            round(size_share * card.shape[1]),
+            round(size_share * picture.shape[1]),
             weight,
             ink,
         )
@@ -104,7 +104,7 @@ def _corrupt(picture: Pixels, rng: Rng) -> Pixels:
         broken[min(row, height * 2 // 3) :] = one_of(rng, [_DECODER_GREY, _DECODER_GREEN])
     elif kind == "blocks":
         across = int(log_uniform(rng, 16, 110))
-        blocks = rng.normal(
+        blocks: Floats = rng.normal(
             one_of(rng, [_DECODER_GREY, _DECODER_GREEN, any_colour(rng)]),
             rng.uniform(35, 100),
             (across, across, 3),

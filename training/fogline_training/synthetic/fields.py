@@ -27,7 +27,7 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
 
 
 def one_of(rng: Rng, options: Sequence[T]) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def weighted(rng: Rng, weights: Mapping[T, float]) -> T:

@@ -26,7 +26,8 @@ OPTICAL_DEPTH_AT_VISIBILITY = -math.log(0.05)
 
 
 def transmission(depth_m: Floats, visibility_m: float) -> Floats:
-    return np.exp(depth_m * np.float32(-OPTICAL_DEPTH_AT_VISIBILITY / visibility_m))
+    passed: Floats = np.exp(depth_m * np.float32(-OPTICAL_DEPTH_AT_VISIBILITY / visibility_m))
+    return passed
 
 
 def even_fog(scene: Scene, visibility_m: float, airlight: Floats) -> Floats:

@@ -37,7 +37,8 @@ def through_lens(light: Floats, rng: Rng) -> Floats:
 def _scattered(light: Floats, rng: Rng) -> Floats:
     """The colour of light that has lost its direction in the glass."""
     mean: Floats = np.minimum(light[::4, ::4], LAMP_RADIANCE).mean((0, 1))
-    return (mean + mean.mean()) / 2 * colour(rng, tint=0.04)
+    greyed: Floats = (mean + mean.mean()) / 2 * colour(rng, tint=0.04)
+    return greyed
 
 
 def _bloom(light: Floats, rng: Rng) -> Floats:

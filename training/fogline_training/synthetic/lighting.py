@@ -35,7 +35,8 @@ def daytime_sky(canvas: Canvas, rng: Rng, sunny: bool) -> Floats:
     clouds = fractal_noise(rng, canvas.shape, 3, 0.55, stretch=3)
     white = colour(rng, tint=0.03, shade=0.2)
     if not sunny:  # Often as featureless as fog.
-        return white * np.exp(clouds * log_uniform(rng, 0.01, 0.3))[..., None]
+        overcast: Floats = white * np.exp(clouds * log_uniform(rng, 0.01, 0.3))[..., None]
+        return overcast
     blue = mix(
         white * 0.9, colour(rng, (0.25, 0.45, 0.9), 0.1), smoothstep(canvas.ray_y * rng.uniform(2, 8) + 0.2)
     )
@@ -91,7 +92,8 @@ def night_sky(canvas: Canvas, rng: Rng) -> Floats:
     glow = colour(rng, one_of(rng, [(1.3, 0.95, 0.7), (0.8, 0.9, 1.3), (1, 1, 1)])) * log_uniform(
         rng, 0.0005, 0.04
     )
-    return glow * np.exp(smooth_noise(rng, canvas.shape, 3) * 0.2 - canvas.ray_y * 3)[..., None]
+    sky: Floats = glow * np.exp(smooth_noise(rng, canvas.shape, 3) * 0.2 - canvas.ray_y * 3)[..., None]
+    return sky
 
 
 def wet_sheen(canvas: Canvas, rng: Rng) -> Floats:

@@ -61,9 +61,10 @@ def with_overlays(pixels: Pixels, rng: Rng) -> Pixels:
     height, width = pixels.shape[:2]
     if chance(rng, 0.12):
         bar = round(height * rng.uniform(0.03, 0.12))
-        top, bottom, left, right = np.s_[:bar], np.s_[-bar:], np.s_[:, :bar], np.s_[:, -bar:]
+        top, bottom, left, right = np.s_[:bar, :], np.s_[-bar:, :], np.s_[:, :bar], np.s_[:, -bar:]
         ink = one_of(rng, [BLACK, BLACK, BLACK, WHITE, any_colour(rng)])
-        for edge in one_of(rng, [[top], [bottom], [top, bottom], [left, right]]):
+        layouts: list[list[tuple[slice, slice]]] = [[top], [bottom], [top, bottom], [left, right]]
+        for edge in one_of(rng, layouts):
             pixels[edge] = ink
     size, weight = max(5, round(width * log_uniform(rng, 0.022, 0.06))), int(rng.integers(300, 800))
     for _ in range(rng.integers(1, 4) if chance(rng, 0.65) else 0):

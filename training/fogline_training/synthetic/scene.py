@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Self
 
-import cv2
 import numpy as np
 
 from fogline_models.pixels import Floats, resized
@@ -49,4 +48,4 @@ class Scene:
         )
 
     def mirrored(self) -> Self:
-        return replace(self, radiance=cv2.flip(self.radiance, 1), depth_m=cv2.flip(self.depth_m, 1))
+        return replace(self, radiance=self.radiance[:, ::-1].copy(), depth_m=self.depth_m[:, ::-1].copy())

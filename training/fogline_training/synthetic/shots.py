@@ -34,7 +34,7 @@ _FAULTS: dict[Fault, float] = {"blank": 2, "placeholder": 4, "corrupt": 3, "cove
 class Shot:
     pixels: Pixels
     visibility_m: float
-    view_m: float
+    view_m: float  # NaN for a photograph, whose next two maps mean nothing.
     farthest: Floats  # High on the farthest things that still show.
     haze: Floats  # The share of each point's light that fog has replaced.
     fault: Fault | None = None
@@ -77,6 +77,11 @@ def photographed(scene: Scene, visibility_m: float, rng: Rng) -> Pixels:
     return with_overlays(sensor.developed(through_lens(light, rng), scene.light, rng), rng)
 
 
+def perhaps_spoiled(pixels: Pixels, rng: Rng, fault_share: float) -> tuple[Pixels, Fault | None]:
+    fault = weighted(rng, _FAULTS) if chance(rng, fault_share) else None
+    return SPOILERS[fault](pixels, rng) if fault else pixels, fault
+
+
 def random_shot(scene: Scene, rng: Rng, size: int, visibility_m: float, fault_share: float = 0.0) -> Shot:
     scene = framed(scene, rng, round(size * _OVERSAMPLING))
     # Unlit nights are mostly clear ones, so that darkness alone never reads as fog.
@@ -88,10 +93,7 @@ def random_shot(scene: Scene, rng: Rng, size: int, visibility_m: float, fault_sh
             scene,
             depth_m=np.where(scene.solid, scene.depth_m + visibility_m * rng.uniform(0.6, 2), scene.depth_m),
         )
-    pixels = photographed(scene, visibility_m, rng)
-    fault = weighted(rng, _FAULTS) if chance(rng, fault_share) else None
-    if fault:
-        pixels = SPOILERS[fault](pixels, rng)
+    pixels, fault = perhaps_spoiled(photographed(scene, visibility_m, rng), rng, fault_share)
     view_m = scene.view_m
     farthest = np.exp(-2 * np.log(scene.depth_m / min(view_m, visibility_m * 0.6)) ** 2) * scene.solid
     haze = 1 - transmission(scene.depth_m, visibility_m)

@@ -1,0 +1,52 @@
+"""`fogline evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fogline.cli import options
+from fogline_models.errors import FoglineError
+
+
+def evaluate(
+    labels: Annotated[
+        Path, typer.Argument(exists=True, help="A labels CSV, or a folder of labelled pictures.")
+    ],
+    model: options.Model = None,
+    compare: Annotated[
+        Path | None, typer.Option(help="A second bundle to score beside it: a folder, or `shipped`.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="Where report.json and report.html go.")] = Path("evaluation"),
+) -> None:
+    """Score a bundle, as it is served, on labelled pictures."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from fogline.cli.grade_report import print_faults
+    from fogline_models.bundle import Bundle
+    from fogline_training.evaluation.evaluate import Report, evaluated
+    from fogline_training.evaluation.page import page
+    from fogline_training.evaluation.scores import headlines
+    from fogline_training.labels.sources import read_labels
+    from fogline_training.progress import show_progress
+
+    show_progress()
+    rivals = [None if compare == Path("shipped") else compare] if compare else []
+    bundles, labelled = [Bundle.open(each) for each in (model, *rivals)], read_labels(labels)
+    evaluations = [evaluated(labelled.usable, each.folder) for each in bundles]
+    left_out = labelled.faults + evaluations[0].faults
+    report = Report(labels=str(labels), left_out=left_out, bundles=[each.scores for each in evaluations])
+    print_faults(left_out)
+    table = Table("", *(each.model for each in report.bundles), box=None)
+    columns = [headlines(each.overall) for each in report.bundles]
+    for name in columns[0]:
+        table.add_row(name, *(each[name] for each in columns))
+    Console().print(table)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        (out / "report.json").write_text(report.model_dump_json(indent=2), "utf-8")
+        (out / "report.html").write_text(page(report, evaluations), "utf-8", "replace")
+    except OSError as error:
+        raise FoglineError(f"{out} cannot be written to: {error.strerror}") from error
+    typer.echo(f"Wrote report.html and report.json in {out}")

@@ -1,0 +1,68 @@
+"""`fogline label`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+import typer
+
+from fogline_models.errors import FoglineError
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise typer.BadParameter(f"{name} is not a time zone such as UTC or Europe/London") from error
+
+
+def label(
+    frames: Annotated[
+        Path, typer.Argument(exists=True, file_okay=False, help="Pictures; a folder to a camera.")
+    ],
+    sensor: Annotated[Path, typer.Argument(help="The sensor's log, as CSV.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The labels CSV. By default, labels.csv in FRAMES.")
+    ] = None,
+    units: Annotated[
+        Literal["m", "km", "miles", "feet"] | None, typer.Option(help="Needed unless the log's header says.")
+    ] = None,
+    timezone: Annotated[
+        ZoneInfo | None, typer.Option(parser=_zone, metavar="ZONE", help="Of times that state none.")
+    ] = None,
+    sensor_timezone: Annotated[
+        ZoneInfo | None, typer.Option(parser=_zone, metavar="ZONE", help="If the sensor's clock differs.")
+    ] = None,
+    tolerance: Annotated[
+        float, typer.Option(min=0, help="Most seconds between a frame and its measurement.")
+    ] = 300,
+    day_first: Annotated[
+        bool | None,
+        typer.Option("--day-first/--month-first", help="For a log with dates such as 03/04/2026."),
+    ] = None,
+    camera: Annotated[str | None, typer.Option(help="The camera's id, if all frames are from one.")] = None,
+) -> None:
+    """Write a labels CSV by joining frames to a sensor's log on time."""
+    from fogline.cli.grade_report import print_faults
+    from fogline_training.labels.joining import Joining, joined
+    from fogline_training.labels.sensor_log import read_sensor_log
+    from fogline_training.labels.sources import LIST_FILE, write_labels
+
+    out = out or frames / LIST_FILE
+    if out.exists():
+        raise FoglineError(f"{out} exists already; remove it or choose another --out")
+    log = read_sensor_log(sensor, units, day_first)
+    labels = joined(frames, log, Joining(tolerance, timezone, sensor_timezone, camera))
+    print_faults(log.faults + labels.faults)
+    if not labels.usable:
+        hint = "; check --timezone and --tolerance" if labels.faults else ""
+        raise FoglineError(f"no picture in {frames} matches a measurement{hint}")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_labels(out, labels.usable)
+    except OSError as error:
+        raise FoglineError(f"{out} cannot be written: {error.strerror}") from error
+    typer.echo(
+        f"{len(labels.usable)} frames labelled in {out}; {len(labels.faults)} not matched, "
+        f"and {len(log.faults)} rows of the log left out"
+    )

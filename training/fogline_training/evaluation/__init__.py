@@ -1,0 +1,1 @@
+"""Scores a bundle as it is served. No torch."""

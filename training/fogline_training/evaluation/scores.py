@@ -1,0 +1,148 @@
+"""Figures from labels and readings. An unusable answer is never a right one."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Self
+
+from pydantic import BaseModel, computed_field
+
+from fogline_models.reading import Reading
+from fogline_models.scales import CEILING_M, GRADE_CUTS_M, grade_of, level_of
+from fogline_training.labels.label import GRADE_SPANS, Label
+
+_FOG_M, _CLEAR_M = GRADE_CUTS_M[-2], GRADE_CUTS_M[-1]
+
+
+@dataclass(frozen=True)
+class Pair:
+    label: Label
+    reading: Reading
+
+    @property
+    def grades(self) -> range:
+        """Those that the label allows: one, unless it is a level."""
+        low_m, high_m = self.label.span_m
+        return range(grade_of(low_m), grade_of(max(low_m, high_m - 1e-6)) + 1)
+
+    @property
+    def true_grade(self) -> int:
+        """Of the grades that the label allows, the nearest to the reading."""
+        return min(self.grades, key=lambda grade: abs(grade - (self.reading.grade or self.label.grade)))
+
+    @property
+    def log_error(self) -> float:
+        """How far the reading is outside the label's span; infinite for an unusable one."""
+        if not (read_m := self.reading.visibility_m):
+            return math.inf
+        low_m, high_m = (min(each, CEILING_M) for each in self.label.span_m)
+        return max(math.log(low_m / read_m), math.log(read_m / high_m), 0)
+
+
+class Share(BaseModel):
+    count: int
+    of: int
+
+    @classmethod
+    def true_among(cls, outcomes: Iterable[bool]) -> Self:
+        listed = list(outcomes)
+        return cls(count=sum(listed), of=len(listed))
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def share(self) -> float | None:
+        return self.count / self.of if self.of else None
+
+    def __str__(self) -> str:
+        return f"{self.share:.1%} ({self.count}/{self.of})" if self.of else "-"
+
+
+class Scores(BaseModel):
+    pictures: int
+    unusable: Share
+    accuracy: Share
+    level_accuracy: Share
+    within_one_grade: Share
+    accuracy_by_grade: dict[int, Share]
+    mean_accuracy_over_grades: float
+    macro_f1: float
+    rmse_grades: float | None
+    rmse_m: float | None
+    fog_detected: Share
+    false_alarms: Share
+    interval_coverage: Share
+    confusion: list[list[int]]  # A row for each true grade; a column for each grade read, then unusable.
+
+
+def _root_mean_square(errors: Sequence[float]) -> float | None:
+    return math.sqrt(fmean(each**2 for each in errors)) if errors else None
+
+
+def _confusion(pairs: Sequence[Pair]) -> list[list[int]]:
+    counts = [[0] * (len(GRADE_SPANS) + 1) for _ in GRADE_SPANS]
+    for pair in pairs:
+        counts[pair.true_grade - 1][(pair.reading.grade or 0) - 1] += 1
+    return counts
+
+
+def scored(pairs: Sequence[Pair]) -> Scores:
+    confusion = _confusion(pairs)
+    by_grade = {
+        grade: Share(count=row[grade - 1], of=sum(row)) for grade, row in enumerate(confusion, 1) if any(row)
+    }
+    times_read = [sum(column) for column in zip(*confusion, strict=True)]
+    grade_errors = [pair.reading.grade - pair.true_grade for pair in pairs if pair.reading.grade]
+    # At the ceiling both mean "this or more", so neither an error nor an interval says much there.
+    measured = [
+        (metres, pair.reading) for pair in pairs if (metres := pair.label.measured_m) and metres < CEILING_M
+    ]
+    return Scores(
+        pictures=len(pairs),
+        unusable=Share(count=times_read[-1], of=len(pairs)),
+        accuracy=Share(count=grade_errors.count(0), of=len(pairs)),
+        level_accuracy=Share.true_among(
+            pair.reading.level == level_of(pair.label.typical_m) for pair in pairs
+        ),
+        within_one_grade=Share(count=sum(abs(each) <= 1 for each in grade_errors), of=len(pairs)),
+        accuracy_by_grade=by_grade,
+        mean_accuracy_over_grades=fmean(each.count / each.of for each in by_grade.values()),
+        macro_f1=fmean(
+            2 * each.count / (each.of + times_read[grade - 1]) for grade, each in by_grade.items()
+        ),
+        rmse_grades=_root_mean_square(grade_errors),
+        rmse_m=_root_mean_square(
+            [each.visibility_m - metres for metres, each in measured if each.visibility_m]
+        ),
+        fog_detected=Share.true_among(
+            (pair.reading.visibility_m or math.inf) < _CLEAR_M
+            for pair in pairs
+            if pair.grades[-1] < grade_of(_FOG_M)
+        ),
+        false_alarms=Share.true_among(
+            (pair.reading.visibility_m or math.inf) < _FOG_M
+            for pair in pairs
+            if pair.grades[0] >= grade_of(_CLEAR_M)
+        ),
+        interval_coverage=Share.true_among(
+            each.interval_m is not None and each.interval_m[0] <= metres <= each.interval_m[1]
+            for metres, each in measured
+        ),
+        confusion=confusion,
+    )
+
+
+def headlines(scores: Scores) -> dict[str, str]:
+    return {
+        "Exact grade": str(scores.accuracy),
+        "Exact grade, mean over grades": f"{scores.mean_accuracy_over_grades:.1%}",
+        "Within one grade": str(scores.within_one_grade),
+        "Exact level": str(scores.level_accuracy),
+        "Macro-F1": f"{scores.macro_f1:.3f}",
+        "RMSE in grades": "-" if scores.rmse_grades is None else f"{scores.rmse_grades:.3f}",
+        f"RMSE under {CEILING_M} m": "-" if scores.rmse_m is None else f"{scores.rmse_m:.0f} m",
+        f"Fog detected (under {_FOG_M} m, read under {_CLEAR_M})": str(scores.fog_detected),
+        f"False alarms ({_CLEAR_M} m or more, read under {_FOG_M})": str(scores.false_alarms),
+        f"80% interval holds (under {CEILING_M} m)": str(scores.interval_coverage),
+        "Unusable": str(scores.unusable),
+    }

@@ -1,0 +1,43 @@
+"""Several processes under `torchrun`, one for each GPU. Without it, a team of one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+import torch
+from torch import distributed
+
+from fogline_training.hardware import training_device
+
+_LONGEST_WAIT = timedelta(hours=12)  # The others wait while the leader builds the scenery.
+
+
+@contextmanager
+def assembled() -> Iterator[None]:
+    if not distributed.is_torchelastic_launched():
+        yield
+        return
+    if (device := training_device()).type == "cuda":
+        torch.cuda.set_device(device)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_LONGEST_WAIT)
+    try:
+        yield
+    finally:
+        distributed.destroy_process_group()
+
+
+def size() -> int:
+    return distributed.get_world_size() if distributed.is_initialized() else 1
+
+
+def rank() -> int:
+    return distributed.get_rank() if distributed.is_initialized() else 0
+
+
+def leads() -> bool:
+    return rank() == 0
+
+
+def wait_for_all() -> None:
+    if distributed.is_initialized():
+        distributed.barrier()
