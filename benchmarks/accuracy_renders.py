@@ -26,12 +26,18 @@ _GRADE_SPANS_M = list(itertools.pairwise((20, *GRADE_CUTS_M, 20_000)))
 Labelled = tuple[Pixels, float, Light]
 
 
-def render_sets(road_cameras: Path, work: Path) -> None:
-    """Each set is a folder under `work`, laid out as the real ones are, and is made once."""
-    pool = ScenePool(work / "test.scenes")
+def lifted_pool(road_cameras: Path, split: str, work: Path) -> ScenePool:
+    """A training run's `work` folder already has the depth head, and the training split as `stills`."""
+    pool = ScenePool(work / f"{'stills' if split == 'train' else split}.scenes")
     if not pool.path.exists():
         estimator = taught_estimator(work / "depth.pt", load_recipe("shipped").depth_lessons, seed=0)
-        pool.write(lifted_stills(find_stills(road_cameras, "test"), estimator))
+        pool.write(lifted_stills(find_stills(road_cameras, split), estimator))
+    return pool
+
+
+def render_sets(road_cameras: Path, work: Path) -> None:
+    """Each set is a folder under `work`, laid out as the real ones are, and is made once."""
+    pool = lifted_pool(road_cameras, "test", work)
     for name, render in {"rendered-fog": _fog, "rendered-nights": _clear_nights, "flat": _flat}.items():
         if not (work / name / "labels.csv").exists():
             _write(work / name, render(pool, np.random.default_rng(_SEED)))

@@ -72,9 +72,7 @@ def main(labels_csv: Path) -> None:
             calibrated_m[~known] = _read_m(
                 grader, [pictures[each] for each in np.flatnonzero(~known)], labels[0].camera
             )
-    print(
-        "| | Mean over grades | Exact grade | Under 500 m, read under 1,000 | Over 2,000 m, read under 1,000 |"
-    )
+    print("| | Mean over grades | Exact grade | Under 500 m, read under 1,000 | Clear, read under 1,000 |")
     print("|---" * 5 + "|")
     methods = {
         "Shipped": np.array(_read_m(shipped, pictures, None)),

@@ -121,3 +121,8 @@ def test_each_built_in_recipe_has_both_networks(name):
         "resnet18",
         "efficientnet_b0",
     ]
+
+
+def test_training_stops_once_it_has_converged(supply, tmp_path):
+    fitted(SMALL.model_copy(update={"epochs": 50, "converged_at": 1}), supply, tmp_path / "checkpoint")
+    assert len(torch.load(tmp_path / "checkpoint")["accuracies"]) == 4

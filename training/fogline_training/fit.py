@@ -1,32 +1,34 @@
 """Trains one network, with a checkpoint after every epoch."""
 
+import copy
 import logging
+from collections import deque
 from pathlib import Path
 from statistics import fmean
 
 import torch
 from torch.nn.parallel import DistributedDataParallel
-from torch.optim.swa_utils import AveragedModel
 from torch.utils.data import DataLoader, Dataset
 from torch.utils.tensorboard import SummaryWriter
 
 from fogline_models.bundle import Bundle
 from fogline_training import team
+from fogline_training.averaging import Weights, adopt_average
 from fogline_training.errors import TrainingError
 from fogline_training.examples import Example
 from fogline_training.export.start import load_start
 from fogline_training.files import written_whole
 from fogline_training.hardware import autocast, training_device
-from fogline_training.losses import total_loss
+from fogline_training.losses import bins_of, total_loss
 from fogline_training.networks.network import VisibilityNetwork
 from fogline_training.progress import reported
 from fogline_training.recipes import NetworkRecipe
-from fogline_training.schedules import rate_share
+from fogline_training.schedules import KEPT_CYCLES, has_converged, rate_share
 from fogline_training.supply import Supply
 
 logger = logging.getLogger(__name__)
 
-_BATCH_NORM_BATCHES, _WATCHED_BATCHES = 60, 4
+_BATCH_NORM_BATCHES, _WATCHED_BATCHES = 60, 2
 _LARGEST_GRADIENT = 5.0
 
 
@@ -60,7 +62,10 @@ class Fit:
         self._name, self._supply, self._held_out, self._loaders = name, supply, held_out, loaders
         self._recipe, self._device = network.recipe, training_device()
         self._network: VisibilityNetwork = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._averaged = AveragedModel(self._network)
+        cyclic = self._recipe.schedule in ("snapshot", "geometric")
+        # The last epochs' weights: to be averaged, or to serve as the members of an ensemble.
+        self.snapshots: deque[Weights] = deque(maxlen=self._recipe.averaged_epochs or KEPT_CYCLES * cyclic)
+        self._accuracies: list[float] = []
         self._learner = DistributedDataParallel(self._network) if team.size() > 1 else self._network
         learning = [each for each in self._network.parameters() if each.requires_grad]
         self._optimiser = torch.optim.AdamW(
@@ -70,15 +75,19 @@ class Fit:
     def run(self, checkpoint: Path, curves: Path) -> VisibilityNetwork:
         """Goes on from the checkpoint if there is one, and gives what an unbroken run would."""
         recipe = self._recipe
-        for epoch in range(self._resume(checkpoint), recipe.epochs):
-            loss = self._epoch(epoch)
-            if epoch >= recipe.epochs - recipe.averaged_epochs:
-                self._averaged.update_parameters(self._network)
+        self._resume(checkpoint)
+        while len(self._accuracies) < recipe.epochs and not has_converged(
+            self._accuracies, recipe.converged_at
+        ):
+            loss, accuracy = self._epoch(len(self._accuracies))
+            self._accuracies.append(team.mean(accuracy))
+            self.snapshots.append(copy.deepcopy(self._network.state_dict()))
             if team.leads():
-                self._save(checkpoint, epoch + 1)
-                self._log(curves, epoch + 1, loss)
+                self._save(checkpoint)
+                self._log(curves, loss)
         if recipe.averaged_epochs:
-            self._adopt_average()
+            batches = self._batches(self._supply, 0, min(_BATCH_NORM_BATCHES, recipe.steps_per_epoch))
+            adopt_average(self._network, self.snapshots, (batch.pixels.to(self._device) for batch in batches))
         if recipe.int8:
             self._network.trunk.round_to_int8()
         return self._network.eval()
@@ -93,79 +102,75 @@ class Fit:
             _Examples(supply), own_size, sampler=numbers, num_workers=self._loaders, pin_memory=pinned
         )
 
-    def _epoch(self, epoch: int) -> float:
+    def _epoch(self, epoch: int) -> tuple[float, float]:
+        """The mean loss and accuracy."""
         steps = self._recipe.steps_per_epoch
         torch.manual_seed(self._supply.seed + epoch)
         self._learner.train()
         batches = reported(
             self._batches(self._supply, epoch * steps, steps), f"{self._name}, epoch {epoch + 1}"
         )
-        return fmean(self._step(batch, step) for step, batch in enumerate(batches, epoch * steps))
+        losses, accuracies = zip(
+            *(self._step(batch, step) for step, batch in enumerate(batches, epoch * steps)), strict=True
+        )
+        return fmean(losses), fmean(accuracies)
 
-    def _loss(self, network: torch.nn.Module, batch: Example) -> torch.Tensor:
+    def _tried(self, network: torch.nn.Module, batch: Example) -> tuple[torch.Tensor, float]:
+        """The loss, and the share of usable pictures put in the right bin."""
         batch = batch.to(self._device)
         with autocast(self._device, self._recipe.mixed_precision):
             prediction = network(batch.pixels)
-        return total_loss(prediction, batch, self._recipe)
+        right = (prediction.logits.argmax(1) == bins_of(batch.visibility_m, self._recipe.cuts_m))[
+            batch.fault == 0
+        ]
+        return total_loss(prediction, batch, self._recipe), int(right.sum()) / max(1, len(right))
 
-    def _step(self, batch: Example, step: int) -> float:
+    def _step(self, batch: Example, step: int) -> tuple[float, float]:
         self._optimiser.param_groups[0]["lr"] = self._recipe.learning_rate * rate_share(self._recipe, step)
-        loss = self._loss(self._learner, batch)
+        loss, accuracy = self._tried(self._learner, batch)
         if not loss.isfinite():
             raise TrainingError(f"{self._name} diverged at step {step}; lower its learning_rate")
         self._optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), _LARGEST_GRADIENT)
         self._optimiser.step()
-        return loss.item()
+        return loss.item(), accuracy
 
     @torch.no_grad()
-    def _log(self, curves: Path, epoch: int, loss: float) -> None:
-        batches = self._batches(self._held_out, 0, _WATCHED_BATCHES)
-        held_out_loss = fmean(self._loss(self._network.eval(), batch).item() for batch in batches)
+    def _log(self, curves: Path, loss: float) -> None:
+        epoch = len(self._accuracies)
+        held_out = [
+            self._tried(self._network.eval(), batch)
+            for batch in self._batches(self._held_out, 0, _WATCHED_BATCHES)
+        ]
         figures = {
             "loss/training": loss,
-            "loss/held_out": held_out_loss,
-            "learning_rate": self._optimiser.param_groups[0]["lr"],
+            "loss/held_out": fmean(float(each) for each, _ in held_out),
+            "accuracy/training": self._accuracies[-1],
+            "accuracy/held_out": fmean(each for _, each in held_out),
         }
         with SummaryWriter(curves) as writer:
             for tag, value in figures.items():
                 writer.add_scalar(tag, value, epoch)
-        logger.info(
-            "%s: epoch %d of %d, loss %.3f, held out %.3f",
-            self._name,
-            epoch,
-            self._recipe.epochs,
-            loss,
-            held_out_loss,
-        )
+        summary = "loss {:.3f} (held out {:.3f}), right bin {:.0%} ({:.0%})".format(*figures.values())
+        logger.info("%s: epoch %d of %d, %s", self._name, epoch, self._recipe.epochs, summary)
 
-    @torch.no_grad()
-    def _adopt_average(self) -> None:
-        """Averaged weights need BatchNorm statistics of their own, in the layers that were learning them."""
-        for own, mean in zip(self._network.parameters(), self._averaged.module.parameters(), strict=True):
-            own.copy_(mean)
-        self._network.train()
-        for module in self._network.modules():
-            if isinstance(module, torch.nn.BatchNorm2d) and module.training:
-                module.reset_running_stats()
-                module.momentum = None  # A plain mean over the batches.
-        for batch in self._batches(self._supply, 0, min(_BATCH_NORM_BATCHES, self._recipe.steps_per_epoch)):
-            self._network(batch.pixels.to(self._device))
-
-    def _parts(self) -> dict[str, torch.nn.Module | torch.optim.Optimizer]:
-        return {"network": self._network, "averaged": self._averaged, "optimiser": self._optimiser}
-
-    def _save(self, checkpoint: Path, epochs_done: int) -> None:
-        state = {name: part.state_dict() for name, part in self._parts().items()}
+    def _save(self, checkpoint: Path) -> None:
+        state = {
+            "network": self._network.state_dict(),
+            "optimiser": self._optimiser.state_dict(),
+            "snapshots": list(self.snapshots),
+            "accuracies": self._accuracies,
+        }
         with written_whole(checkpoint) as partial:
-            torch.save({"epochs_done": epochs_done, **state}, partial)
+            torch.save(state, partial)
 
-    def _resume(self, checkpoint: Path) -> int:
+    def _resume(self, checkpoint: Path) -> None:
         if not checkpoint.exists():
-            return 0
+            return
         state = torch.load(checkpoint, self._device)
-        for name, part in self._parts().items():
-            part.load_state_dict(state[name])
-        logger.info("%s: resuming after epoch %d", self._name, state["epochs_done"])
-        return int(state["epochs_done"])
+        self._network.load_state_dict(state["network"])
+        self._optimiser.load_state_dict(state["optimiser"])
+        self.snapshots.extend(state["snapshots"])
+        self._accuracies = state["accuracies"]
+        logger.info("%s: resuming after epoch %d", self._name, len(self._accuracies))

@@ -15,6 +15,10 @@ _VIEW_WEIGHT = 0.3
 _HAZE_WEIGHT = 3.0
 
 
+def bins_of(visibility_m: Tensor, cuts_m: Sequence[int]) -> Tensor:
+    return torch.bucketize(visibility_m, visibility_m.new_tensor(cuts_m), right=True)
+
+
 def label_distribution(visibility_m: Tensor, cuts_m: Sequence[int], sigma: float) -> Tensor:
     """A Gaussian over the bins, centred where the metres fall within theirs, and summing to one."""
     logs = np.log(cuts_m)
@@ -27,8 +31,7 @@ def label_distribution(visibility_m: Tensor, cuts_m: Sequence[int], sigma: float
 
 def _branch_loss(logits: Tensor, visibility_m: Tensor, kind: Loss, recipe: NetworkRecipe) -> Tensor:
     if kind == "cross-entropy":
-        bins = torch.bucketize(visibility_m, visibility_m.new_tensor(recipe.cuts_m), right=True)
-        return functional.cross_entropy(logits, bins, reduction="none")
+        return functional.cross_entropy(logits, bins_of(visibility_m, recipe.cuts_m), reduction="none")
     wanted = label_distribution(visibility_m, recipe.cuts_m, recipe.label_sigma)
     return functional.kl_div(logits.log_softmax(1), wanted, reduction="none").sum(1)
 

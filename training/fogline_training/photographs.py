@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fogline_models.frame import Frame
-from fogline_models.pixels import resized
+from fogline_models.pixels import Pixels, resized
 from fogline_training.labels.label import Label
 from fogline_training.synthetic.fields import Rng, chance, colour, to_pixels
 from fogline_training.synthetic.shots import Shot, perhaps_spoiled
@@ -21,17 +21,20 @@ class Photographs:
         # Rare grades come up more often, but not so often that a few frames are learnt by heart.
         self._cumulative_odds = np.cumsum(np.bincount(grades)[grades] ** -0.5)
 
-    def shot(self, rng: Rng, size: int, fault_share: float) -> Shot:
+    def shot(self, rng: Rng, size: int, fault_share: float, varied: bool) -> Shot:
         label = self._labels[self._cumulative_odds.searchsorted(rng.random() * self._cumulative_odds[-1])]
-        side = size * 3 // 2
-        pixels = Frame.from_file(label.path).rgb(side, side)
-        # Nothing here changes contrast, which is what the label measures.
-        height, width = (side * rng.uniform(0.85, 1, 2)).astype(int)
-        top, left = int(rng.random() ** 2 * (side - height)), int(rng.random() * (side - width))
-        part = pixels[top : top + height, left : left + width, :][:, :: -1 if chance(rng, 0.5) else 1]
-        pixels, fault = perhaps_spoiled(
-            to_pixels(part * colour(rng, tint=0.02, shade=0.08) / 255), rng, fault_share
-        )
+        frame = Frame.from_file(label.path)
+        pixels = _varied(frame.rgb(size * 3 // 2, size * 3 // 2), rng) if varied else frame.rgb(size, size)
+        pixels, fault = perhaps_spoiled(pixels, rng, fault_share)
         low_m, high_m = label.span_m
         visibility_m = low_m * (high_m / low_m) ** rng.uniform(0.15, 0.85)
         return Shot(resized(pixels, size, size), visibility_m, math.nan, _UNKNOWN_MAP, _UNKNOWN_MAP, fault)
+
+
+def _varied(pixels: Pixels, rng: Rng) -> Pixels:
+    """Nothing here changes contrast, which is what the label measures."""
+    side = len(pixels)
+    height, width = (side * rng.uniform(0.85, 1, 2)).astype(int)
+    top, left = int(rng.random() ** 2 * (side - height)), int(rng.random() * (side - width))
+    part = pixels[top : top + height, left : left + width][:, :: -1 if chance(rng, 0.5) else 1]
+    return to_pixels(part * colour(rng, tint=0.02, shade=0.08) / 255)

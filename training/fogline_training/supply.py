@@ -20,8 +20,8 @@ class Supply:
 
     def shot(self, number: int) -> Shot:
         rng = generator(self.seed, self.stream, number)
-        source = self.renders or self.photographs
-        if self.renders and self.photographs and not chance(rng, self.recipe.rendered_share):
-            source = self.photographs
-        assert source is not None
-        return source.shot(rng, self.recipe.input_size, self.recipe.fault_share)
+        size, fault_share = self.recipe.input_size, self.recipe.fault_share
+        if self.photographs and not chance(rng, self.recipe.rendered_share):
+            return self.photographs.shot(rng, size, fault_share, self.recipe.vary_photographs)
+        assert self.renders is not None
+        return self.renders.shot(rng, size, fault_share)

@@ -41,3 +41,11 @@ def leads() -> bool:
 def wait_for_all() -> None:
     if distributed.is_initialized():
         distributed.barrier()
+
+
+def mean(value: float) -> float:
+    """Over the team, so that all its members decide alike."""
+    total = torch.tensor(value, device=training_device())
+    if distributed.is_initialized():
+        distributed.all_reduce(total)
+    return float(total) / size()

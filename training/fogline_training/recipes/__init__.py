@@ -53,7 +53,8 @@ class NetworkRecipe(_Strict):
     batch_size: int = Field(ge=2)
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat = 0.0
-    schedule: Literal["cosine", "step"] = "cosine"
+    schedule: Literal["cosine", "step", "snapshot", "geometric"] = "cosine"
+    converged_at: NonNegativeFloat | None = None  # E: stop once training accuracy moves no more than this.
     averaged_epochs: NonNegativeInt = 0  # Stochastic weight averaging over this many last epochs.
     mixed_precision: bool = True
     int8: bool = False  # Whether CPUs get a quantised graph.
@@ -79,6 +80,7 @@ class Recipe(_Strict):
     stills_share: Share = 0.5  # Of the rendered pictures.
     rendered_share: float = Field(0, ge=0, lt=1)  # Of all pictures, where there are labelled ones.
     fault_share: Share
+    vary_photographs: bool = True
     calibration_pictures: int = Field(ge=8)
     clear_log_odds: float = 0.0
     unusable_above: Share = 0.5
@@ -113,11 +115,13 @@ def _table(path: Path) -> dict[str, Any]:
         raise TrainingError(f"recipe {path}: {error.strerror}. {built_in}") from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise TrainingError(f"recipe {path} is not TOML in UTF-8: {error}") from error
-    if (base := table.pop("extends", None)) is None:
-        return table
-    if str(base) not in _BUILT_IN:
+    base, shared = table.pop("extends", None), table.pop("every_network", {})
+    if base is not None and str(base) not in _BUILT_IN:
         raise TrainingError(f"recipe {path} extends {base!r}. {built_in}")
-    return _merged(_table(_BUILT_IN[base]), table)
+    inherited = _table(_BUILT_IN[base]) if base else {}
+    networks = _merged(inherited, table).get("networks")
+    for_each = {"networks": dict.fromkeys(networks, shared)} if isinstance(networks, dict) else {}
+    return _merged(_merged(inherited, for_each), table)
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
