@@ -4,20 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from fogline_models.bundle import Bundle, site_file
 from fogline_models.devices import Device, Precision
+from fogline_models.flatness import plain_fault
 from fogline_models.frame import Frame
 from fogline_models.fusion import Estimate, Fusion
 from fogline_models.pixels import Pixels
 from fogline_models.reading import Reading
 from fogline_models.sessions import open_session
 from fogline_models.site import SiteCorrection, contrast_features, layout
-
-# In 8-bit levels. Even a whiteout varies more, since a lens darkens its corners.
-_FLAT_DEVIATION = 0.75
 
 
 class Grader:
@@ -57,7 +54,7 @@ class Grader:
                 {name: each.run(batch) for name, each in self._sessions.items()}
             )
             for picture, estimate in zip(batch, estimates, strict=True):
-                yield replace(estimate, fault="blank") if _is_flat(picture) else estimate
+                yield replace(estimate, fault=plain_fault(picture) or estimate.fault)
 
     def _corrected(self, estimate: Estimate, picture: Pixels, camera: str | None) -> Estimate:
         if estimate.fault or not (site := self._site_of(picture, camera)):
@@ -75,7 +72,3 @@ class Grader:
         view = layout(picture)
         likeliest = max(candidates, key=lambda site: site.likeness(view))
         return likeliest if likeliest.likeness(view) > 0 else None
-
-
-def _is_flat(picture: Pixels) -> bool:
-    return bool(cv2.meanStdDev(picture)[1].max() < _FLAT_DEVIATION)

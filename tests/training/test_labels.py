@@ -187,3 +187,9 @@ def test_a_grade_seen_on_few_days_reaches_training_and_test():
     for seed in range(5):
         found = split(labels, seed)
         assert all(any(label.grade == 2 for label in side) for side in (found.training, found.test))
+
+
+@pytest.mark.parametrize("cell", ['"2,500"', "2500 m", ">2500", "2 500", "2500.0"])
+def test_metres_as_spreadsheets_spell_them(tmp_path, cell):
+    (tmp_path / "labels.csv").write_text(f"file,visibility_m\na,{cell}\n")
+    assert spans(tmp_path) == {"a": (2500, 2500)}

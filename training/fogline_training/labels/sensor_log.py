@@ -5,26 +5,21 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
 
 from fogline_models.tables import Row, TableError, column_key, read_table
 from fogline_training.errors import TrainingError
+from fogline_training.labels.distances import SPELLINGS, Units, metres_in
 from fogline_training.labels.times import TimeColumn
 
-Units = Literal["m", "km", "miles", "feet"]
-
-_METRES: dict[Units, float] = {"m": 1, "km": 1000, "miles": 1609.344, "feet": 0.3048}
-_SPELLINGS: dict[Units, str] = {"m": "m metres meters", "km": "km", "miles": "mi miles sm", "feet": "ft feet"}
 _QUANTITIES = ("visibility", "vis", "mor", "vsby")
 _VISIBILITY_COLUMNS: dict[str, Units | None] = {
     f"{quantity}_{spelling}": units
     for quantity in _QUANTITIES
-    for units, spellings in _SPELLINGS.items()
-    for spelling in spellings.split()
+    for units, spellings in SPELLINGS.items()
+    for spelling in spellings
 } | dict.fromkeys(_QUANTITIES)
 _TIME_NAMES = ("time", "timestamp", "datetime", "valid", "date")
 _TIME_COLUMNS = tuple(f"{name}{suffix}" for suffix in ("", "_utc", "_local") for name in _TIME_NAMES)
-_FARTHEST_M = 200_000
 
 Measurement = tuple[datetime, float]
 
@@ -43,14 +38,15 @@ def read_sensor_log(path: Path, units: Units | None, day_first: bool | None) -> 
     time_columns = [name for name in _TIME_COLUMNS if column_key(name) in present]
     if not columns or not time_columns:
         raise TrainingError(f"{path} has no measurements")
-    metres_per_unit = _METRES[_units(path, columns[0], units)]
+    units = _units(path, columns[0], units)
     stamps = [_stamp(row, time_columns[0]) for row in rows]
     times = TimeColumn(stamps, str(path), day_first)
     log = SensorLog(in_utc=time_columns[0].endswith("_utc"))
     for row, stamp in zip(rows, stamps, strict=True):
         try:
-            metres = _metres(row, columns[0], metres_per_unit)
-            log.by_camera[row.text("camera")].append((times.read(stamp), metres))
+            if (metres := metres_in(row, columns[0], units)) is None:
+                raise row.error(f"{columns[0]} is blank")
+            log.by_camera[row.text("camera")].append((times.read(stamp), round(metres)))
         except TableError as error:
             log.faults.append(str(error))
         except ValueError as error:
@@ -73,14 +69,3 @@ def _stamp(row: Row, column: str) -> str:
     """The date may have a column of its own."""
     time, date = (row.cells.get(column_key(name), "").strip() for name in (column, "date"))
     return f"{date} {time}" if date and re.match(r"\d\d?:", time) else time
-
-
-def _metres(row: Row, column: str, metres_per_unit: float) -> float:
-    # A sensor at the top of its range logs ">2000".
-    bare = row.cells.get(column_key(column), "").strip().lstrip(">=\N{GREATER-THAN OR EQUAL TO}")
-    value = Row(row.where, {column_key(column): bare}, row.separator, row.fault).number(
-        column, _FARTHEST_M / metres_per_unit
-    )
-    if value is None or not 1 <= value * metres_per_unit <= _FARTHEST_M:
-        raise row.error(f"{column} is {bare or 'blank'}, which is no measurement")
-    return round(value * metres_per_unit)

@@ -12,6 +12,7 @@ from fogline_models.scales import LEVELS
 from fogline_models.tables import Row, TableError, read_table
 from fogline_training.errors import TrainingError
 from fogline_training.files import written_whole
+from fogline_training.labels.distances import metres_in
 from fogline_training.labels.label import GRADE_SPANS, LEVEL_SPANS, Label, Span
 from fogline_training.labels.times import TimeColumn, time_in_name
 
@@ -107,9 +108,7 @@ def _from_row(listing: Path, row: Row, times: TimeColumn) -> Label:
 def _span_in_row(row: Row) -> Span:
     if span := _range_span(row.text("visibility_m") or ""):
         return span
-    if (metres := row.number("visibility_m")) is not None:
-        if metres <= 0:
-            raise row.error(f"visibility_m is {metres:g}, which is no measurement")
+    if (metres := metres_in(row, "visibility_m", "m")) is not None:
         return metres, metres
     grade, level = row.text("grade"), row.text("level")
     if span := _named_span(grade or "") or _named_span(
