@@ -10,6 +10,7 @@ from fogline import address
 from fogline.errors import AddressError, SettingsError
 
 MAX_CAMERAS = 50_000
+DEFAULT_INTERVAL_S = 10
 MAX_KM = 10_000
 _SMALLEST_SIDE = 0.01
 
@@ -108,6 +109,9 @@ class Camera(CameraSpec):
     @property
     def why_inactive(self) -> str | None:
         return "paused" if self.paused else None if self.in_service else "out of service"
+
+    def paced(self, default_interval_s: float) -> Self:
+        return self if self.interval_s else self.model_copy(update={"interval_s": default_interval_s})
 
     def login(self) -> address.Login | None:
         """Reads the password afresh, on the machine that connects."""

@@ -7,6 +7,8 @@ import time
 from fogline.camera_files import CameraFiles
 from fogline.clock import utc_now
 from fogline.errors import StoreError
+from fogline.settings import Settings
+from fogline.store.rules import Rules
 from fogline.store.store import Store
 from fogline.watch.status import lapsed
 
@@ -16,8 +18,8 @@ _EVERY_S = 1
 
 
 class Housekeeping:
-    def __init__(self, store: Store, files: CameraFiles, lease_s: float) -> None:
-        self._store, self._files, self._lease_s = store, files, lease_s
+    def __init__(self, store: Store, files: CameraFiles, settings: Settings) -> None:
+        self._store, self._files, self._settings = store, files, settings
         self._in_touch_since: float | None = None
         self._in_outage = False
         self._must_load = True
@@ -51,6 +53,7 @@ class Housekeeping:
                 logger.warning("%s", warning)
             self._in_touch_since, self._in_outage = time.monotonic(), False
         if self._must_load or self._store.registry.is_blank():
+            self._store.set_rules(Rules.of(self._settings))
             self._store.registry.load(self._files.cameras, self._files.complete)
             self._must_load, self.has_loaded = False, True
             logger.info("cameras listed in files: %d", len(self._files.cameras))
@@ -58,7 +61,7 @@ class Housekeeping:
 
     def _mark_lapsed_alerts(self) -> None:
         # After an outage, workers first get the time to publish what they saw during it.
-        if self._in_touch_since is None or time.monotonic() - self._in_touch_since < self._lease_s:
+        if self._in_touch_since is None or time.monotonic() - self._in_touch_since < self._settings.lease_s:
             return
         for camera in self._store.ledger.alerting(lapsed_by=utc_now()):
             self._store.ledger.amend(camera, lambda status: lapsed(status, utc_now()))

@@ -33,7 +33,7 @@ class Findings:
 
 def examine(camera: Camera, interval_s: float, grader: Grader) -> Findings:
     messages: queue.Queue[Message] = queue.Queue()
-    feed = Feed(camera, interval_s, grader.input_size, messages.put)
+    feed = Feed(camera.paced(interval_s), grader.input_size, messages.put)
     findings = Findings({"camera": address.shown(camera.url)})
     feed.start()
     try:

@@ -50,7 +50,7 @@ def running(settings: Settings) -> Iterator[Running]:
         )
         redis_url = settings.redis_url or SecretStr(stack.enter_context(embedded_redis(settings.data_dir)))
         store = stack.enter_context(closing(Store(redis_url.get_secret_value(), settings.retention)))
-        housekeeping = Housekeeping(store, files, settings.lease_s)
+        housekeeping = Housekeeping(store, files, settings)
         housekeeping.step()
         _start_workers(stack, settings.model_copy(update={"redis_url": redis_url, "cameras": ()}))
         service = Service(settings, store, desk, housekeeping, Tally())

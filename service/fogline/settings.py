@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, m
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 from pydantic_settings import SettingsError as UnparsedVariableError
 
-from fogline.camera import Camera, IntervalS, read_secret
+from fogline.camera import DEFAULT_INTERVAL_S, Camera, IntervalS, read_secret
 from fogline.errors import SettingsError
 from fogline.watch.policy import AlertPolicy
 from fogline_models.devices import Device
@@ -49,7 +49,7 @@ class Settings(BaseSettings):
     config: Path | None = None
     cameras: tuple[Camera, ...] = ()
     inventory: Path | None = None
-    interval_s: IntervalS = 10
+    interval_s: IntervalS = DEFAULT_INTERVAL_S
     alerts: AlertPolicy = AlertPolicy()
     retention: Retention = Retention()
 

@@ -87,7 +87,9 @@ def test_workers_share_cameras_take_over_from_the_dead_and_report_fog_seen_while
     for name in weather:
         web.routes[f"/{name}"] = lambda _, name=name: Reply(clips.road_jpeg(weather[name], seed=None))
     inventory = write_inventory(tmp_path, {name: web.url(f"/{name}") for name in weather})
-    shared = BRISK | {"redis_url": redis_server.url}
+    shared = {
+        "redis_url": redis_server.url
+    }  # The workers get the interval and the alert rules through Redis.
 
     def polls(count):
         start = len(web.requests)
@@ -98,7 +100,7 @@ def test_workers_share_cameras_take_over_from_the_dead_and_report_fog_seen_while
         return [each["kind"] for each in events if each["kind"] != "changed"]
 
     with (
-        Serve(tmp_path, "--cameras", inventory, "--workers", 0, **shared) as serve,
+        Serve(tmp_path, "--cameras", inventory, "--workers", 0, **BRISK, **shared) as serve,
         Fogline(tmp_path, "worker", **shared) as one,
         Fogline(tmp_path, "worker", **shared) as two,
     ):

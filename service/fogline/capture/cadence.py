@@ -1,7 +1,4 @@
-"""When the next picture is due, and when to try a failed camera again."""
-
-import random
-from dataclasses import dataclass
+"""When the next picture is due."""
 
 _EARLY = 0.15  # Of the interval. A keyframe that comes a little early is better than the next one.
 
@@ -23,18 +20,3 @@ class Cadence:
         if self._due_at is None or now - self._due_at > self.interval_s * (1 - _EARLY):
             self._due_at = now
         self._due_at += self.interval_s
-
-
-@dataclass(frozen=True)
-class Backoff:
-    first_s: float
-    longest_s: float
-
-    def delay_s(self, failures: int) -> float:
-        """Jittered, so that cameras that failed together do not come back together."""
-        return min(self.longest_s, self.first_s * 2.0 ** min(failures - 1, 30)) * random.uniform(0.5, 1)
-
-
-RECONNECTION = Backoff(1, 30)
-# A few bad logins make some cameras lock a client out for 30 minutes.
-AFTER_REFUSED_LOGIN = Backoff(1200, 7200)

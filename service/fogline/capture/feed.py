@@ -9,11 +9,11 @@ from contextlib import closing
 
 from fogline.address import RTSP_SCHEMES, WEB_SCHEMES, scheme_of
 from fogline.camera import Camera
-from fogline.capture.cadence import AFTER_REFUSED_LOGIN, RECONNECTION
 from fogline.capture.file import FileSource
 from fogline.capture.http import HttpSource
 from fogline.capture.network import unreachable
 from fogline.capture.opencv import OpenCvSource
+from fogline.capture.retries import Retries
 from fogline.capture.rtsp import RtspSource
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import CaptureError, Idle, Picture, SamePicture, Source
@@ -40,17 +40,14 @@ def source_for(sampling: Sampling) -> Source:
 
 
 class Feed(threading.Thread):
-    def __init__(
-        self, camera: Camera, interval_s: float, input_size: int, send: Callable[[Message], None]
-    ) -> None:
+    def __init__(self, camera: Camera, input_size: int, send: Callable[[Message], None]) -> None:
         super().__init__(daemon=True)
-        self.sampling = Sampling(camera, camera.interval_s or interval_s, input_size)
+        self.sampling = Sampling(camera, input_size)
         self._camera, self._send = camera, send
         self._source = source_for(self.sampling)
         self._stopping = threading.Event()
         self._expected_at = self._next_jpeg_at = time.monotonic()
-        self._failures = 0
-        self._was_working = False
+        self._retries = Retries(has_login=bool(camera.username))
 
     def stop(self) -> None:
         self._stopping.set()
@@ -59,19 +56,13 @@ class Feed(threading.Thread):
         return time.monotonic() > self._expected_at + _STUCK_AFTER_S
 
     def run(self) -> None:
-        refusals = 0
         while not self._stopping.is_set():
             error = self._read_until_it_fails()
             self.sampling.freeze.disconnected()
-            self._failures += 1
-            refusals = refusals + 1 if error.state == "unauthorized" else 0
             # One dropped connection is no news if the next works, and the last reading expires by itself.
-            if not (self._was_working and error.state == "offline"):
+            if not (self._retries.was_working and error.state == "offline"):
                 self._report(error)
-            self._was_working = False
-            self._wait(
-                AFTER_REFUSED_LOGIN.delay_s(refusals) if refusals else RECONNECTION.delay_s(self._failures)
-            )
+            self._wait(self._retries.delay_s(login_refused=error.state == "unauthorized"))
 
     def _read_until_it_fails(self) -> CaptureError:
         try:
@@ -108,7 +99,7 @@ class Feed(threading.Thread):
         if isinstance(event, CaptureError):
             self._send(Trouble(self._camera.id, now, event.state, str(event)))
             return
-        self._failures, self._was_working = 0, True
+        self._retries.worked()
         expires_at = expiry(now, self.sampling.cadence.interval_s)
         if isinstance(event, SamePicture):
             self._send(Unchanged(self._camera.id, now, event.captured_at, expires_at))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from fogline.camera import Camera
+from fogline.camera import DEFAULT_INTERVAL_S, Camera
 from fogline.capture.cadence import Cadence
 from fogline.capture.freeze import COMPARED_SIDE, FreezeDetector
 from fogline.capture.source import CaptureError, Picture
@@ -24,9 +24,9 @@ class StreamFacts:
 
 
 class Sampling:
-    def __init__(self, camera: Camera, interval_s: float, input_size: int) -> None:
+    def __init__(self, camera: Camera, input_size: int) -> None:
         self.camera = camera
-        self.cadence = Cadence(interval_s)
+        self.cadence = Cadence(camera.interval_s or DEFAULT_INTERVAL_S)
         self.freeze = FreezeDetector()
         self.facts = StreamFacts()
         self._input_size = input_size

@@ -48,12 +48,12 @@ def serve(
         logger.info("stopping")
 
 
-def worker(config: Config = None, interval: Interval = None, model: Model = None) -> None:
+def worker(config: Config = None, model: Model = None) -> None:
     """Take a share of the cameras in the Redis at FOGLINE_REDIS_URL."""
     stop = stop_event()
     from fogline.settings import load_settings
     from fogline.worker.worker import Worker
 
-    settings = load_settings(config, interval_s=interval, model=model)
+    settings = load_settings(config, model=model)
     configure_logging(settings.log_level)
     Worker(settings).run(stop)

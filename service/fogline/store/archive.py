@@ -30,24 +30,24 @@ class Entry(NamedTuple):
 class Archive:
     def __init__(self, redis: Redis, retention: Retention) -> None:
         self._redis = redis
-        self._retention = retention
+        self.retention = retention
 
     def add_reading(self, pipe: Redis, reading: Reading) -> None:
         assert reading.camera is not None
         assert reading.time is not None
-        pipe.xadd(keys.READINGS, {"data": reading.model_dump_json()}, maxlen=self._retention.readings)
+        pipe.xadd(keys.READINGS, {"data": reading.model_dump_json()}, maxlen=self.retention.readings)
         point = Point(_ms(reading.time), reading.visibility_m, reading.sees_to_m, reading.reason)
         pipe.zadd(keys.history(reading.camera), {_member(point): point.time_ms})
-        pipe.expire(keys.history(reading.camera), timedelta(days=self._retention.history_days))
+        pipe.expire(keys.history(reading.camera), timedelta(days=self.retention.history_days))
 
     def add_event(self, pipe: Redis, event: AlertEvent) -> None:
-        pipe.xadd(keys.ALERTS, {"data": event.model_dump_json()}, maxlen=self._retention.alert_events)
+        pipe.xadd(keys.ALERTS, {"data": event.model_dump_json()}, maxlen=self.retention.alert_events)
 
     def add_picture(self, pipe: Redis, camera: str, picture: StoredPicture) -> None:
         pipe.hset(
             keys.picture(camera), mapping={"jpeg": picture.jpeg, "time": picture.captured_at.isoformat()}
         )
-        pipe.expire(keys.picture(camera), timedelta(hours=self._retention.picture_hours))
+        pipe.expire(keys.picture(camera), timedelta(hours=self.retention.picture_hours))
 
     @reaching_redis()
     def picture(self, camera: str) -> StoredPicture | None:
@@ -63,7 +63,7 @@ class Archive:
 
     @reaching_redis()
     def thin_history(self, camera: str, now: datetime) -> None:
-        oldest = now - timedelta(days=self._retention.history_days)
+        oldest = now - timedelta(days=self.retention.history_days)
         self._redis.zremrangebyscore(keys.history(camera), "-inf", _ms(oldest))
         if dropped := surplus(self.history(camera), now.timestamp()):
             self._redis.zrem(keys.history(camera), *map(_member, dropped))

@@ -3,6 +3,7 @@
 FORMAT = 1
 
 FORMAT_KEY = "fogline:format"
+RULES = "fogline:rules"
 READINGS = "fogline:readings"
 ALERTS = "fogline:alerts"
 CAMERAS = "fogline:cameras"

@@ -13,6 +13,7 @@ from fogline.store.connection import connect, reaching_redis
 from fogline.store.fleet import Fleet
 from fogline.store.ledger import Ledger
 from fogline.store.registry import Registry
+from fogline.store.rules import Rules
 from fogline.watch.status import Status
 
 # With these, Redis has an alert on disk before it answers the worker or shows it to any reader.
@@ -30,6 +31,14 @@ class Store:
     def cameras(self) -> Iterator[tuple[Camera, Status]]:
         listed = self.registry.all()
         return zip(listed.values(), self.ledger.statuses(listed), strict=True)
+
+    @reaching_redis()
+    def set_rules(self, rules: Rules) -> None:
+        self._redis.set(keys.RULES, rules.model_dump_json())
+
+    @reaching_redis()
+    def rules(self) -> Rules | None:
+        return Rules.model_validate_json(text) if (text := self._redis.get(keys.RULES)) else None
 
     def close(self) -> None:
         self._redis.close()

@@ -25,7 +25,7 @@ class _Feeds:
             if old := self.running.pop(camera_id, None):
                 old.stop()
             if camera:
-                feed = Feed(camera, self.setup.interval_s, self.setup.input_size, self.parent.send)
+                feed = Feed(camera, self.setup.input_size, self.parent.send)
                 self.running[camera_id] = feed
                 feed.start()
 

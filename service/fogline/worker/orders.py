@@ -11,6 +11,5 @@ PULSE_S = 5
 
 @dataclass(frozen=True)
 class CaptureSetup:
-    interval_s: float
     input_size: int
     log_level: str

@@ -80,7 +80,7 @@ class CapturePool:
             self._replace(process)
         for process in self._processes:
             for camera_id, running in list(process.cameras.items()):
-                if (wanted := cameras.get(camera_id)) is not running and wanted != running:
+                if (wanted := cameras.get(camera_id)) != running:
                     process.order(camera_id, wanted)
         placed = {camera_id for process in self._processes for camera_id in process.cameras}
         for camera_id in sorted(cameras.keys() - placed):

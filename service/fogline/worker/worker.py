@@ -12,6 +12,7 @@ from fogline.errors import SettingsError, StoreError
 from fogline.settings import Settings
 from fogline.store.fleet import Member
 from fogline.store.ledger import Published
+from fogline.store.rules import Rules
 from fogline.store.store import Store
 from fogline.tally import Tally
 from fogline.watch.status import fold
@@ -41,13 +42,14 @@ class Worker:
         self._settings = settings
         self._store = Store(settings.redis_url.get_secret_value(), settings.retention)
         self._grader = Grader(settings.model, settings.device, settings.threads)
+        self._rules = Rules.of(settings)
         self._tally = Tally()
         self._mailbox = Mailbox(self._tally)
         self._outbox = Outbox(
-            settings.max_buffered_readings, lambda m: settings.alerts.held_rank(m) > 0, self._tally
+            settings.max_buffered_readings, lambda m: self._rules.alerts.held_rank(m) > 0, self._tally
         )
         self._grading = Grading(self._grader, self._mailbox, self._outbox, self._tally)
-        setup = CaptureSetup(settings.interval_s, self._grader.input_size, settings.log_level)
+        setup = CaptureSetup(self._grader.input_size, settings.log_level)
         self._pool = CapturePool(setup, settings.max_capture_processes, self._mailbox.put, self._tally)
         self._share = Share(self._store.fleet, self.id, settings.lease_s)
         self._thinning = Thinning(self._store.archive)
@@ -80,11 +82,13 @@ class Worker:
 
     def _round(self) -> None:
         self._store.check_format()
+        self._rules = self._store.rules() or self._rules
+        self._store.archive.retention = self._rules.retention
         active = {key: camera for key, camera in self._store.registry.all().items() if camera.active}
         self._share.renew(active)
         self._announce()
         self._share.rebalance(active, may_release=len(self._outbox) < _REPORTS_PER_TRANSACTION)
-        self._cameras = {key: active[key] for key in self._share.held}
+        self._cameras = {key: active[key].paced(self._rules.interval_s) for key in self._share.held}
         self._pool.run_only(self._cameras)
         self._outbox.keep_only(self._cameras)
         self._thinning.catch_up(self._cameras)
@@ -111,7 +115,7 @@ class Worker:
             self.id,
             list(reports.values()),
             pictures,
-            lambda status, report: fold(status, report, self._settings.alerts, utc_now()),
+            lambda status, report: fold(status, report, self._rules.alerts, utc_now()),
         )
         self._outbox.published(
             [n for n, report in reports.items() if report.camera not in published.refused], pictures

@@ -9,7 +9,9 @@ from fogline.capture.feed import Feed
 class Watched:
     def __init__(self, url, interval_s=1, **options):
         self.messages = queue.Queue()
-        self.feed = Feed(Camera(id="k1", url=str(url), **options), interval_s, 64, self.messages.put)
+        self.feed = Feed(
+            Camera(id="k1", url=str(url), interval_s=interval_s, **options), 64, self.messages.put
+        )
         self.facts = self.feed.sampling.facts
         self.feed.start()
 

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fogline.capture.cadence import AFTER_REFUSED_LOGIN, RECONNECTION, Cadence
+from fogline.capture.cadence import Cadence
+from fogline.capture.retries import Retries
 
 
 @given(interval_s=st.floats(1, 60), share=st.floats(0.05, 1))
@@ -22,9 +23,20 @@ def test_a_pause_is_not_made_up_for_with_a_burst():
     assert not cadence.is_due(105)
 
 
-def test_reconnection_backs_off_with_jitter_to_a_limit():
-    assert RECONNECTION.delay_s(1) <= 1 < RECONNECTION.delay_s(4)
-    delays = {RECONNECTION.delay_s(10_000) for _ in range(20)}
-    assert len(delays) == 20
-    assert 15 <= min(delays) <= max(delays) <= 30
-    assert AFTER_REFUSED_LOGIN.delay_s(1) >= 600
+def test_reconnection_backs_off_with_jitter_to_a_limit_and_starts_over_after_a_picture():
+    retries = Retries(has_login=True)
+    delays = [retries.delay_s(login_refused=False) for _ in range(2000)]
+    assert delays[0] <= 1 < delays[3]
+    assert len(set(delays)) == 2000
+    assert 15 <= min(delays[5:]) <= max(delays) <= 30
+    retries.worked()
+    assert retries.delay_s(login_refused=False) <= 1
+
+
+def test_a_refused_login_waits_long_unless_it_has_just_worked_or_there_is_none():
+    retries = Retries(has_login=True)
+    assert retries.delay_s(login_refused=True) >= 600
+    retries.worked()
+    assert retries.delay_s(login_refused=True) <= 120
+    assert retries.delay_s(login_refused=True) >= 600
+    assert Retries(has_login=False).delay_s(login_refused=True) <= 1

@@ -166,7 +166,7 @@ def test_a_playlist_that_stops_advancing_is_stale(web, watch, clear_clip):
 
 
 def new_snapshots():
-    return Snapshots(Sampling(Camera(id="k1", url="http://127.0.0.1/a.jpg"), 10, 64))
+    return Snapshots(Sampling(Camera(id="k1", url="http://127.0.0.1/a.jpg"), 64))
 
 
 def judged(snapshots, seconds, seed, **headers):

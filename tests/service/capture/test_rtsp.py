@@ -1,16 +1,19 @@
 import queue
+import socket
 import socketserver
 import threading
 from contextlib import contextmanager
 
 import av
+import cv2
 import numpy as np
 import pytest
 import trustme
 
 from fogline.camera import Camera
-from fogline.capture import freeze, network
+from fogline.capture import freeze, network, opencv
 from fogline.capture import rtsp as rtsp_module
+from fogline.capture.decoder import Decoder
 from fogline.capture.source import CaptureError
 from fogline.pipeline import Sample
 from fogline.watch.reports import Trouble
@@ -238,3 +241,21 @@ def test_a_camera_given_over_rest_may_not_redirect(scheme):
 def test_a_file_plays_as_a_camera_past_its_end(clear_clip, watch, reader):
     camera = watch(clear_clip, reader=reader)
     assert all(shows_the_road(camera.next()) for _ in range(5))
+
+
+def test_a_camera_that_never_answers_does_not_hold_up_the_opening_of_another(rtsp, watch, monkeypatch):
+    monkeypatch.setitem(opencv._PARAMETERS, cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 600_000)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        watch(f"rtsp://127.0.0.1:{listener.getsockname()[1]}/a", reader="opencv")
+        with listener.accept()[0]:
+            assert shows_the_road(watch(rtsp.url("clear"), reader="opencv").next())
+
+
+def test_h265_that_has_lost_its_keyframe_gives_no_picture_rather_than_grey(tmp_path):
+    with av.open(
+        clips.write_clip(tmp_path / "a.mp4", clips.traffic(clips.CLEAR_M, 2), "libx265")
+    ) as container:
+        decoder = Decoder(container)
+        packets = [packet for packet in container.demux() if packet.size]
+        assert decoder.in_sequence(packets[1:10]) is None
+        assert decoder.in_sequence(packets[10:]) is not None

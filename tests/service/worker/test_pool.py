@@ -20,7 +20,7 @@ def capture_processes():
 
 def test_a_process_that_dies_is_replaced_by_two_and_an_idle_one_ends(rtsp):
     messages, tally = queue.Queue(), Tally()
-    cameras = {name: Camera(id=name, url=rtsp.url("clear")) for name in ("k1", "k2")}
+    cameras = {name: Camera(id=name, url=rtsp.url("clear"), interval_s=600) for name in ("k1", "k2")}
 
     def both_give_pictures():
         seen = set()
@@ -29,7 +29,7 @@ def test_a_process_that_dies_is_replaced_by_two_and_an_idle_one_ends(rtsp):
             seen |= {message.camera} if isinstance(message, Sample) else set()
         return True
 
-    with closing(CapturePool(CaptureSetup(600, 64, "info"), 4, messages.put, tally)) as pool:
+    with closing(CapturePool(CaptureSetup(64, "info"), 4, messages.put, tally)) as pool:
         pool.run_only(cameras)
         assert both_give_pictures()
         (process,) = capture_processes()
@@ -41,3 +41,14 @@ def test_a_process_that_dies_is_replaced_by_two_and_an_idle_one_ends(rtsp):
         pool.run_only({"k1": cameras["k1"]})
         assert len(capture_processes()) == 1
     assert capture_processes() == []
+
+
+def test_a_process_that_hangs_is_killed(monkeypatch):
+    monkeypatch.setattr("fogline.worker.pool._SILENT_S", 1)
+    cameras, tally = {"k1": Camera(id="k1", url="rtsp://127.0.0.1:1/a")}, Tally()
+    with closing(CapturePool(CaptureSetup(64, "info"), 4, lambda _: None, tally)) as pool:
+        pool.run_only(cameras)
+        (process,) = eventually(capture_processes, every_s=0.01)
+        process.suspend()
+        eventually(lambda: pool.run_only(cameras) or tally.peek()["capture_restarts"])
+        assert not process.is_running()
