@@ -1,0 +1,32 @@
+# See docs/deploying.md. More workers: kubectl scale deployment fogline-worker --replicas 4
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: fogline-worker
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app: fogline-worker}
+  template:
+    metadata:
+      labels: {app: fogline-worker}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false  # They would set FOGLINE_* variables.
+      terminationGracePeriodSeconds: 30
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: worker
+          image: fogline:0.1.0
+          args: [worker]
+          env:
+            - name: FOGLINE_REDIS_URL
+              valueFrom:
+                secretKeyRef: {name: fogline, key: redis-url}
+          resources:
+            requests: {cpu: "1", memory: 2Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
