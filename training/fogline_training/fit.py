@@ -23,12 +23,13 @@ from fogline_training.losses import bins_of, total_loss
 from fogline_training.networks.network import VisibilityNetwork
 from fogline_training.progress import reported
 from fogline_training.recipes import NetworkRecipe
+from fogline_training.rounding import round_to_int8, round_without_bias
 from fogline_training.schedules import KEPT_CYCLES, has_converged, rate_share
 from fogline_training.supply import Supply
 
 logger = logging.getLogger(__name__)
 
-_BATCH_NORM_BATCHES, _WATCHED_BATCHES = 60, 2
+_BATCH_NORM_BATCHES, _WATCHED_BATCHES, _ROUNDING_BATCHES = 60, 2, 6
 _LARGEST_GRADIENT = 5.0
 
 
@@ -51,7 +52,7 @@ def first_network(
         torch.nn.init.zeros_(network.view_head.weight)
     # At the start too, so that the later layers learn to live with the frozen ones' rounding.
     if recipe.int8:
-        network.trunk.round_to_int8()
+        round_to_int8(network)
     return network
 
 
@@ -89,7 +90,8 @@ class Fit:
             batches = self._batches(self._supply, 0, min(_BATCH_NORM_BATCHES, recipe.steps_per_epoch))
             adopt_average(self._network, self.snapshots, (batch.pixels.to(self._device) for batch in batches))
         if recipe.int8:
-            self._network.trunk.round_to_int8()
+            batches = self._batches(self._supply, 0, _ROUNDING_BATCHES)
+            round_without_bias(self._network, torch.cat([batch.pixels for batch in batches]).to(self._device))
         return self._network.eval()
 
     def _batches(self, supply: Supply, first_step: int, steps: int) -> DataLoader[Example]:

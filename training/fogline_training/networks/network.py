@@ -59,7 +59,7 @@ class VisibilityNetwork(nn.Module):
         if region is not None and self.crop_head and self.recipe.crop_size:
             with torch.autocast(pictures.device.type, enabled=False):
                 crop = cropped(scaled, region, self.recipe.crop_size)
-            crop_logits = self.crop_head(self._pooled(self.trunk(crop))[0]).float()
+            crop_logits = self.crop_head(self._pooled(self.trunk.second_look(crop))[0]).float()
         return Prediction(
             base_logits=self.base_head(pooled).float(),
             crop_logits=crop_logits,

@@ -33,7 +33,6 @@ class NetworkRecipe(_Strict):
     backbone: str
     pretrained: bool = True
     frozen: tuple[str, ...] = ()  # Modules of the backbone that keep their pretrained weights.
-    frozen_batch_norm: bool = False
     cuts_m: tuple[PositiveInt, ...] = Field(min_length=2)
 
     attention_maps: NonNegativeInt = 0  # M. With none, features are averaged.
