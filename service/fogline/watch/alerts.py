@@ -28,7 +28,7 @@ class AlertEvent(BaseModel):
     below_m: int = Field(description="The limit that was crossed.")
     advice: str | None
     visibility_m: int = Field(description="The last visibility seen when the event was written.")
-    confirmed: bool = Field(description="False while the camera gives no usable picture.")
+    confirmed: bool = Field(description="False when the camera cannot see what the event says.")
     reason: str | None = Field(
         None, description="Why it is unconfirmed, or was cleared other than by clear air."
     )
@@ -60,8 +60,9 @@ class AlertWatch(BaseModel):
         self, camera: str, time: datetime, visibility_m: int, policy: AlertPolicy, fresh: bool = True
     ) -> tuple["AlertWatch", AlertEvent | None]:
         """A picture that is not `fresh` was seen before and still stands. It can raise, but never ease."""
-        in_force = policy.rank(self.alert.below_m - 1) if self.alert else 0
         called_for, held = policy.rank(visibility_m), policy.held_rank(visibility_m)
+        # An alert raised under other settings may be above every limit, while its fog is not.
+        in_force = max(policy.rank(self.alert.below_m - 1), min(called_for, 1)) if self.alert else 0
         rank, thicker_since, thinning = in_force, None, None
         if called_for > in_force:
             thicker_since = self.thicker_since or time

@@ -16,6 +16,7 @@ State = Literal["connecting", "online", "unusable", "stale", "offline", "unautho
 EXPIRED = "no recent picture"
 _GRACE_S = 15  # Covers a failover, however short the interval.
 _LONGEST_GAP = timedelta(minutes=5)  # Past its expiry, for a reading to be of one streak with the next.
+_DATING_ERROR = timedelta(seconds=10)  # Between two workers that correct one snapshot for its server's clock.
 
 
 def expiry(time: datetime, interval_s: float) -> datetime:
@@ -121,7 +122,8 @@ def _troubled(status: Status, trouble: Trouble) -> Change:
 
 
 def _still_standing(status: Status, report: Unchanged, policy: AlertPolicy, now: datetime) -> Change:
-    if status.reading and report.captured_at == status.captured_at:
+    dated_earlier_by = status.captured_at - report.captured_at if status.captured_at else timedelta.max
+    if status.reading and timedelta(0) <= dated_earlier_by <= _DATING_ERROR:
         return _seen(status, report, status.reading, report.time, policy)
     if report.graded:
         return _graded(status, replace(report.graded, expires_at=report.expires_at), policy, now)
@@ -135,11 +137,15 @@ def _seen(
     if status.expires_at and time > status.expires_at:
         watch = watch.after_gap(is_long=time > status.expires_at + _LONGEST_GAP)
     if reading.visibility_m is None:
+        if watch.thicker_since:  # A long run of unusable pictures is a gap too.
+            lifetime = report.expires_at - time
+            watch = watch.after_gap(is_long=time > watch.thicker_since + lifetime + _LONGEST_GAP)
         outcome = watch.went_blind(time, f"unusable: {reading.reason}")
     else:
         outcome = watch.saw(
             report.camera, time, reading.visibility_m, policy, fresh=isinstance(report, Graded)
         )
+        outcome = outcome[0], _within_view(outcome[1], reading.sees_to_m, policy)
     return _changed(
         status,
         outcome,
@@ -150,6 +156,14 @@ def _seen(
         reading=reading,
         expires_at=report.expires_at,
     )
+
+
+def _within_view(event: AlertEvent | None, sees_to_m: int | None, policy: AlertPolicy) -> AlertEvent | None:
+    """A view too short to show the thinnest fog that raises an alert cannot confirm a clear road."""
+    if event and event.kind == "cleared" and sees_to_m and policy.rank(sees_to_m):
+        reason = f"the view shows fog only under {sees_to_m} m"
+        return event.model_copy(update={"confirmed": False, "reason": reason})
+    return event
 
 
 def _changed(status: Status, outcome: tuple[AlertWatch, AlertEvent | None], **fields: Any) -> Change:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,6 +66,10 @@ def test_fog_seen_on_either_side_of_a_long_gap_does_not():
     assert story([150, 150], every_s=3600) == []
 
 
+def test_one_foggy_frame_at_dusk_and_one_at_dawn_with_black_pictures_between_do_not():
+    assert story([CLEAR, 150, *[None] * 60, 150, CLEAR]) == []
+
+
 def test_new_advice_at_the_same_severity_is_an_event():
     _, events = run(reports_of([150, 150, 80, 80]))
     assert [(event.severity, event.severity_number, event.advice) for event in events] == [
@@ -120,6 +126,12 @@ def test_a_standing_snapshot_that_the_store_has_lost_is_put_back():
     assert (status.at(at(305))[0], status.reading.time) == ("online", at(0))
 
 
+def test_a_standing_snapshot_stays_current_when_its_next_worker_dates_it_a_little_earlier():
+    again = graded(at(0), 150)
+    status, _ = run([graded(at(0.6), 150), again, *(unchanged(s, 0, again) for s in range(10, 300, 10))])
+    assert (status.at(at(300))[0], status.alert_at(at(300)).confirmed) == ("online", True)
+
+
 def test_a_clock_that_was_put_back_does_not_shut_out_readings():
     status, _ = run([graded(at(3600), CLEAR)])
     assert fold(status, graded(at(0), 40), POLICY, now=at(1)).status.reading.visibility_m == 40
@@ -137,6 +149,25 @@ def test_an_alert_from_other_settings_follows_the_new_ones():
     stricter = AlertPolicy(steps=[Step(below_m=274, severity="level 1")])
     later = [graded(at(seconds), CLEAR) for seconds in range(20, 100, 10)]
     assert run(later, status, stricter)[0].watch.alert is None
+
+
+def test_new_settings_do_not_clear_an_alert_in_fog_that_is_under_their_limit_too():
+    status, (raised,) = run(reports_of([250, 250]))
+    stricter = AlertPolicy(steps=[Step(below_m=274, severity="level 1")])
+    _, events = run([graded(at(seconds), 250) for seconds in (20, 30, 40)], status, stricter)
+    assert [(event.id, event.kind, event.severity) for event in events] == [(raised.id, "changed", "level 1")]
+
+
+@pytest.mark.parametrize(
+    ("sees_to_m", "confirmed", "reason"),
+    [(120, False, "the view shows fog only under 120 m"), (500, True, None)],
+)
+def test_a_view_too_short_for_the_limits_does_not_confirm_a_clear_road(sees_to_m, confirmed, reason):
+    status, _ = run(reports_of([150, 150]))
+    later = [graded(at(seconds), CLEAR) for seconds in range(20, 100, 10)]
+    short = later[0].reading.model_copy(update={"sees_to_m": sees_to_m})
+    _, (event,) = run([replace(report, reading=short) for report in later], status)
+    assert (event.kind, event.confirmed, event.reason) == ("cleared", confirmed, reason)
 
 
 def test_a_limit_near_the_ceiling_can_still_clear():
