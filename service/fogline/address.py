@@ -34,7 +34,9 @@ def split_login(url: str) -> tuple[str, Login | None]:
         return url, None
     rest = found["rest"]
     authority = re.split(r"[/?#]", rest)[0]
-    if _HOST_AND_PORT.fullmatch(authority) or "@" not in rest:
+    # `admin:2024#x@host` starts as a host and port do, but no camera's URL has a fragment or an empty port.
+    ends_as_a_host = not authority.endswith(":") and not rest.startswith("#", len(authority))
+    if (ends_as_a_host and _HOST_AND_PORT.fullmatch(authority)) or "@" not in rest:
         return f"{scheme_of(url)}://{rest}", None
     if "@" in authority and re.match(r"[/?].*@", rest[len(authority) :]):
         raise AddressError("the URL's `@` signs are ambiguous: give the password apart from the URL")

@@ -10,7 +10,9 @@ from fogline.camera import Camera
 from fogline.errors import SettingsError
 
 
-@pytest.mark.parametrize("password", ["plain", "a@b", "a#b", "a/b", "a@b#c/d", "100%", "a:b?c"])
+@pytest.mark.parametrize(
+    "password", ["plain", "a@b", "a#b", "a/b", "a@b#c/d", "100%", "a:b?c", "12345#", "2024#a", "#a", "/a"]
+)
 def test_an_unquoted_password_is_taken_out_of_the_url(password):
     assert split_login(f"RTSP://cam:{password}@host:554/a?b=c") == (
         "rtsp://host:554/a?b=c",

@@ -1,6 +1,7 @@
 """Snapshot URLs: whether a fetched picture is new, and when it was taken."""
 
 import hashlib
+import re
 from collections import deque
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -16,6 +17,7 @@ _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 _USUAL_REFRESH_S = 600
 _REFRESHES_TO_STALE = 2.5
 _GAPS_TO_LEARN = 5
+_OLDER_ANSWERS_TO_STALE = 3
 _CLOCKS_AGREE = timedelta(seconds=10)
 
 
@@ -24,6 +26,7 @@ class Snapshots:
         self._sampling = sampling
         self._gaps_s: deque[float] = deque(maxlen=30)
         self._digests: deque[bytes] = deque(maxlen=8)  # A cache may serve an older picture again.
+        self._older_answers = 0  # In a row.
         self._captured_at: datetime | None = None
         self._fault: str | None = None
         self.conditions: dict[str, str] = {}
@@ -36,6 +39,8 @@ class Snapshots:
             frame = self._new_frame(body)
             given = {} if self._fault else response.headers
             self.conditions = {ask: given[name] for name, ask in _VALIDATORS.items() if name in given}
+        elif self._older_answers:
+            self._older_answers += 1
         if frame:
             captured_at = self._capture_time(response.headers, now)
             if self._captured_at:
@@ -43,6 +48,8 @@ class Snapshots:
             self._captured_at = captured_at
         if self._fault or self._captured_at is None:
             return CaptureError("unusable", self._fault or "the server sends no picture")
+        if self._older_answers >= _OLDER_ANSWERS_TO_STALE:  # Such as a "camera unavailable" card seen before.
+            return CaptureError("stale", "the server has gone back to an earlier picture")
         if (now - self._captured_at).total_seconds() > self._stale_after_s():
             return CaptureError(
                 "stale", f"the picture has not changed since {self._captured_at:%Y-%m-%d %H:%M} UTC"
@@ -56,7 +63,10 @@ class Snapshots:
 
     def _new_frame(self, body: bytes) -> Frame | None:
         self._fault = None
-        if (digest := hashlib.sha256(body).digest()) in self._digests:
+        digest = hashlib.sha256(body).digest()
+        is_older = digest in self._digests and digest != self._digests[-1]
+        self._older_answers = self._older_answers + 1 if is_older else 0
+        if digest in self._digests:
             return None
         try:
             frame = Frame.from_bytes(body)
@@ -71,8 +81,15 @@ class Snapshots:
         if (modified := _time(headers, "Last-Modified")) is None:
             return now
         offset = now - (_time(headers, "Date") or now)
+        # Some caches pass on the origin's Date. The time since then is the picture's age, not a slow clock.
+        offset -= min(_time_in_cache(headers), max(offset, timedelta(0)))
         captured_at = min(now, modified + offset if abs(offset) > _CLOCKS_AGREE else modified)
         return now if self._captured_at and captured_at <= self._captured_at else captured_at
+
+
+def _time_in_cache(headers: httpx.Headers) -> timedelta:
+    age = headers.get("Age", "")
+    return timedelta(seconds=int(age) if re.fullmatch(r"[0-9]{1,10}", age) else 0)
 
 
 def _time(headers: httpx.Headers, name: str) -> datetime | None:

@@ -204,3 +204,21 @@ def test_an_older_picture_from_a_cache_is_not_new():
     judged(snapshots, 0, 0)
     judged(snapshots, 60, 1)
     assert judged(snapshots, 70, 0) == SamePicture(at(60))
+
+
+def test_a_card_that_comes_back_does_not_keep_the_last_picture_current():
+    snapshots, card = new_snapshots(), 0
+    judged(snapshots, 0, card)
+    judged(snapshots, 600, 1)
+    judged(snapshots, 1200, card)
+    snapshots.judge(httpx.Response(304), b"", at(1210))
+    assert snapshots.judge(httpx.Response(304), b"", at(1220)).state == "stale"
+    assert judged(snapshots, 1230, 1) == SamePicture(at(600))
+
+
+@pytest.mark.parametrize("date_s", [-900, 0], ids=["the origin's date", "the cache's date"])
+def test_time_spent_in_a_cache_is_not_taken_for_a_slow_clock(date_s):
+    now = utc_now().replace(microsecond=0)
+    modified, date = now - timedelta(seconds=960), now + timedelta(seconds=date_s)
+    headers = {"Last-Modified": http_date(modified), "Date": http_date(date), "Age": "900"}
+    assert new_snapshots().judge(httpx.Response(200, headers=headers), jpeg(), now).captured_at == modified
