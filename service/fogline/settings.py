@@ -8,10 +8,19 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 from pydantic_settings import SettingsError as UnparsedVariableError
 
+from fogline.address import scheme_of
 from fogline.camera import DEFAULT_INTERVAL_S, Camera, IntervalS, read_secret
 from fogline.errors import SettingsError
 from fogline.watch.policy import AlertPolicy
@@ -79,13 +88,19 @@ class Settings(BaseSettings):
         """Only `load_settings` reads variables, so that the demo can never write to a real Redis."""
         return (sources["init_settings"],)
 
+    @field_validator(*_SECRETS)
+    @classmethod
+    def _without_surrounding_space(cls, secret: SecretStr | None) -> SecretStr | None:
+        """A Kubernetes secret made from a file keeps the file's last line break."""
+        return None if secret is None else SecretStr(secret.get_secret_value().strip())
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         ids = [camera.id for camera in self.cameras]
         if len(set(ids)) < len(ids):
             raise ValueError(f"two cameras have the id {max(ids, key=ids.count)!r}")
         keys = [key.get_secret_value() for key in (self.api_key, self.read_key) if key is not None]
-        if not all(key.strip() for key in keys) or len(set(keys)) < len(keys):
+        if not all(keys) or len(set(keys)) < len(keys):
             raise ValueError("api_key and read_key cannot be empty or the same")
         return self
 
@@ -120,6 +135,9 @@ def _read_file(path: Path) -> dict[str, Any]:
         for key in (*_PATHS, "password_file"):
             if isinstance(table, dict) and isinstance(table.get(key), str):
                 table[key] = (path.parent / Path(table[key]).expanduser()).absolute()
+        url = table.get("url") if isinstance(table, dict) else None
+        if isinstance(url, str) and url.strip() and scheme_of(url.strip()) == "file":
+            table["url"] = str((path.parent / url.strip().removeprefix("file://")).absolute())
     return values
 
 

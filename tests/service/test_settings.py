@@ -66,6 +66,18 @@ def test_secrets_and_other_paths_are_found_beside_the_file(tmp_path):
     assert "hunter2" not in repr(settings)
 
 
+def test_a_cameras_video_file_is_found_beside_the_file_too(tmp_path):
+    (folder := tmp_path / "etc").mkdir()
+    (folder / "site.toml").write_text("cameras = [{id='a', url='clip.mp4'}, {id='b', url='rtsp://h/'}]")
+    urls = [camera.url for camera in load_settings(folder / "site.toml").cameras]
+    assert urls == [str(folder / "clip.mp4"), "rtsp://h/"]
+
+
+def test_a_key_is_taken_without_the_line_break_that_a_secret_store_kept(monkeypatch):
+    monkeypatch.setenv("FOGLINE_API_KEY", "hunter2\n")
+    assert load_settings().api_key.get_secret_value() == "hunter2"
+
+
 def test_settings_made_in_code_ignore_the_environment(monkeypatch):
     monkeypatch.setenv("FOGLINE_REDIS_URL", "redis://production")
     assert Settings().redis_url is None
