@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import deque
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
@@ -26,6 +27,7 @@ class Snapshots:
         self._sampling = sampling
         self._gaps_s: deque[float] = deque(maxlen=30)
         self._digests: deque[bytes] = deque(maxlen=8)  # A cache may serve an older picture again.
+        self._view: bytes | None = None  # A digest of the last picture as it was graded.
         self._older_answers = 0  # In a row.
         self._captured_at: datetime | None = None
         self._fault: str | None = None
@@ -34,14 +36,14 @@ class Snapshots:
     def judge(
         self, response: httpx.Response, body: bytes, now: datetime
     ) -> Picture | SamePicture | CaptureError:
-        frame = None
+        picture = None
         if response.status_code != 304:
-            frame = self._new_frame(body)
+            picture = self._new_picture(body, now)
             given = {} if self._fault else response.headers
             self.conditions = {ask: given[name] for name, ask in _VALIDATORS.items() if name in given}
         elif self._older_answers:
             self._older_answers += 1
-        if frame:
+        if picture:
             captured_at = self._capture_time(response.headers, now)
             if self._captured_at:
                 self._gaps_s.append((captured_at - self._captured_at).total_seconds())
@@ -54,14 +56,14 @@ class Snapshots:
             return CaptureError(
                 "stale", f"the picture has not changed since {self._captured_at:%Y-%m-%d %H:%M} UTC"
             )
-        return self._sampling.picture(frame, self._captured_at) if frame else SamePicture(self._captured_at)
+        return replace(picture, captured_at=self._captured_at) if picture else SamePicture(self._captured_at)
 
     def _stale_after_s(self) -> float:
         """A camera that is seen to change every few seconds is not given ten minutes."""
         seen_s = 2 * max(self._gaps_s) + 10 if len(self._gaps_s) >= _GAPS_TO_LEARN else _USUAL_REFRESH_S
         return _REFRESHES_TO_STALE * (self._sampling.camera.refresh_s or min(seen_s, _USUAL_REFRESH_S))
 
-    def _new_frame(self, body: bytes) -> Frame | None:
+    def _new_picture(self, body: bytes, now: datetime) -> Picture | None:
         self._fault = None
         digest = hashlib.sha256(body).digest()
         is_older = digest in self._digests and digest != self._digests[-1]
@@ -69,12 +71,17 @@ class Snapshots:
         if digest in self._digests:
             return None
         try:
-            frame = Frame.from_bytes(body)
+            picture = self._sampling.picture(Frame.from_bytes(body), now)
         except PictureError as error:
             self._fault = str(error)
             return None
+        # New bytes may differ only in their metadata, or in a clock under a mask.
+        last_view, self._view = self._view, hashlib.sha256(picture.pixels.tobytes()).digest()
+        if self._view == last_view:
+            self._digests[-1] = digest
+            return None
         self._digests.append(digest)
-        return frame
+        return picture
 
     def _capture_time(self, headers: httpx.Headers, now: datetime) -> datetime:
         """Last-Modified, corrected for the server's clock. A changed picture is newer than the last."""

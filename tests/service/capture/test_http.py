@@ -7,6 +7,7 @@ from datetime import timedelta
 from email.utils import format_datetime
 from urllib.request import parse_http_list, parse_keqv_list
 
+import cv2
 import httpx
 import pytest
 
@@ -17,6 +18,7 @@ from fogline.capture.source import Picture, SamePicture
 from fogline.clock import utc_now
 from fogline.pipeline import Sample
 from fogline.watch.reports import Trouble, Unchanged
+from fogline_models.frame import Frame
 from tests.support import clips
 from tests.support.reports import at
 from tests.support.servers import PASSWORD, MediaMtx, free_port
@@ -222,3 +224,14 @@ def test_time_spent_in_a_cache_is_not_taken_for_a_slow_clock(date_s):
     modified, date = now - timedelta(seconds=960), now + timedelta(seconds=date_s)
     headers = {"Last-Modified": http_date(modified), "Date": http_date(date), "Age": "900"}
     assert new_snapshots().judge(httpx.Response(200, headers=headers), jpeg(), now).captured_at == modified
+
+
+def test_a_frozen_snapshot_is_stale_though_a_masked_clock_changes_its_bytes():
+    camera = Camera(id="k1", url="http://127.0.0.1/a.jpg", masks=[(0, 0, 0.4, 0.2)], refresh_s=10)
+    snapshots, outcomes = Snapshots(Sampling(camera, 64)), []
+    for seconds in (0, 10, 30):
+        pixels = Frame.from_bytes(jpeg()).fitted(480).copy()
+        cv2.putText(pixels, f"05:41:{seconds:02}", (6, 14), cv2.FONT_HERSHEY_SIMPLEX, 0.4, (0, 0, 0))
+        outcomes.append(snapshots.judge(httpx.Response(200), Frame.from_rgb(pixels).jpeg(480), at(seconds)))
+    assert outcomes[1] == SamePicture(at(0))
+    assert outcomes[2].state == "stale"
