@@ -85,15 +85,16 @@ class Fusion:
         if estimate.fault:
             return Reading(status="unusable", reason=estimate.fault, model=self._manifest.model)
         low_m, visibility_m, high_m = self.quantiles_m(estimate.distribution)
+        # Fog itself hides how far the view goes, so the limit is given only where it is the tighter one.
+        is_short = estimate.sees_to_m < min(visibility_m, GRADE_CUTS_M[-1])
+        if is_short and high_m >= GRADE_CUTS_M[-1]:  # Doubt that comes of a short view is not fog.
+            visibility_m = high_m = CEILING_M
         grade = grade_of(visibility_m)
         return Reading(
             status="ok",
             visibility_m=visibility_m,
             interval_m=(low_m, high_m),
-            # Fog itself hides how far the view goes, so the limit is given only where it is the tighter one.
-            sees_to_m=estimate.sees_to_m
-            if estimate.sees_to_m < min(visibility_m, GRADE_CUTS_M[-1])
-            else None,
+            sees_to_m=estimate.sees_to_m if is_short else None,
             grade=grade,
             range=range_of(grade),
             level=level_of(visibility_m),

@@ -83,3 +83,11 @@ def test_an_unusable_picture_has_a_reason_and_no_figures(fault):
     usability = sure_of(1 + FAULTS.index(fault), 5)
     [reading] = readings(fusion(a=FINE_CUTS_M), {"a": output(sure_of(0, 10), usability)})
     assert reading.model_dump(exclude_none=True) == {"status": "unusable", "reason": fault, "model": "m"}
+
+
+@pytest.mark.parametrize(("clear_logit", "visibility_m"), [(29.5, 2000), (0, 592)])
+def test_beyond_a_short_view_doubt_is_not_fog_but_plain_fog_is(clear_logit, visibility_m):
+    logits = sure_of(6, 10) + np.eye(10)[9] * clear_logit
+    [reading] = readings(fusion(a=FINE_CUTS_M), {"a": output(logits, view_m=60)})
+    assert (reading.visibility_m, reading.sees_to_m) == (visibility_m, 300)
+    assert reading.interval_m[0] < 600

@@ -112,7 +112,7 @@ def join(folder, log, units=None, **how):
 
 def test_frames_take_the_nearest_measurement_and_the_rest_are_reported(tmp_path):
     touch(tmp_path, "20261203_0541.jpg", "20261203_0549.jpg", "20261203_0700.jpg", "untimed.jpg")
-    log = "Date;Time;MOR (km)\n03.12.2026;05:50;>2\n03.12.2026;05:40;0,14\n03.12.2026;05:41;-99\n"
+    log = "Date;Time;MOR (km)\n03.12.2026;05:50;>2\n03.12.2026;05:40;0,14\n03.12.2026;05:45;-99\n"
     matched, faults = join(tmp_path, log)
     assert matched == {"20261203_0541.jpg": 140, "20261203_0549.jpg": 2000}
     assert [fault.rsplit(": ", 1)[1] for fault in faults] == [
@@ -193,3 +193,37 @@ def test_a_grade_seen_on_few_days_reaches_training_and_test():
 def test_metres_as_spreadsheets_spell_them(tmp_path, cell):
     (tmp_path / "labels.csv").write_text(f"file,visibility_m\na,{cell}\n")
     assert spans(tmp_path) == {"a": (2500, 2500)}
+
+
+@pytest.mark.parametrize(
+    ("cell", "units", "metres"), [("<50", "m", 49), ("M1/4", "miles", 402), ("1 1/2SM", "miles", 2414)]
+)
+def test_the_densest_fog_is_read_as_sensors_write_it(tmp_path, cell, units, metres):
+    log = f"Date,Time (UTC),vis\n2026-12-03,05:36,9\n2026-12-03,05:40,{cell}\n"
+    matched, _ = join(touch(tmp_path, "2026-12-03T004000-0500.jpg"), log, units)
+    assert list(matched.values()) == [metres]
+
+
+@pytest.mark.parametrize("rows", ["2026-12-03 05:40,0\n", "2026-12-03 05:40,80\n2026-12-03 05:40,700\n"])
+def test_a_frame_beside_a_failed_measurement_borrows_no_other(tmp_path, rows):
+    matched, faults = join(touch(tmp_path, "20261203_0540.jpg"), "time,vis_m\n2026-12-03 05:36,900\n" + rows)
+    assert not matched
+    assert "no single measurement" in faults[-1]
+
+
+def test_several_stations_are_not_merged(tmp_path):
+    with pytest.raises(FoglineError, match="more than one station"):
+        join(tmp_path, "station,valid,vsby\nA,2026-12-03 05:40,10\nB,2026-12-03 05:41,0.12\n", "miles")
+
+
+def test_a_name_that_is_not_text_is_reported(tmp_path):
+    _, [fault] = join(touch(tmp_path, "stra\udcdfe_20261203_0540.jpg"), "time,vis_m\n2026-12-03 05:40,90\n")
+    assert "not UTF-8" in fault
+
+
+@pytest.mark.parametrize("name", ["fog/a.jpg", "labels.csv"])
+def test_labels_that_are_not_understood_do_not_pass_for_clear_stills(tmp_path, name):
+    (touch(tmp_path, name) / name).write_text("file,Visibility (km)\na.jpg,0.1\n")
+    assert is_labelled(tmp_path)
+    with pytest.raises(FoglineError, match=r"needs a header line|no labelled pictures"):
+        read_labels(tmp_path)

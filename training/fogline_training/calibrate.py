@@ -24,7 +24,7 @@ from fogline_training.site_fitting import Observations, fitted_and_tried
 
 _LEAST_DAYS, _LEAST_FOGGY_DAYS = 3, 2
 _LEAST_GAIN = 0.05
-_FOG_M, _ALERT_M = GRADE_CUTS_M[-1], GRADE_CUTS_M[-2]
+_CLEAR_M, _ALERT_M = GRADE_CUTS_M[-1], GRADE_CUTS_M[-2]
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ def calibrate(labels: Labels, out: Path, start: Bundle) -> dict[str, Verdict]:
     by_camera: dict[str, list[Label]] = defaultdict(list)
     for label in labels.usable:
         by_camera[label.camera or ""].append(label)
+    if done := sorted(by_camera.keys() & set(start.manifest.sites)):
+        raise TrainingError(
+            f"{start.folder} already corrects the camera {done[0]!r}; calibrate the bundle it was made from"
+        )
     verdicts = {camera: _verdict(each, grader, labels.faults) for camera, each in by_camera.items()}
     try:
         _write(out, start, {camera: each.correction for camera, each in verdicts.items()})
@@ -86,26 +90,24 @@ def _verdict(labels: Sequence[Label], grader: Grader, faults: list[str]) -> Verd
             None, f"it takes fog under {_ALERT_M} m on {_LEAST_FOGGY_DAYS} days or more to check one"
         )
     correction, tried = fitted_and_tried(seen, grader.fusion.log_edges)
-    (error_before, missed_before), (error, missed) = (
+    (error_before, wrong_before), (error, wrong) = (
         _score(each, seen, grader) for each in (seen.distributions, tried)
     )
     why = (
         f"on days left out, the error went from {np.expm1(error_before):.0%} to {np.expm1(error):.0%}, "
-        f"and foggy frames missed from {missed_before} to {missed}"
+        f"and missed or false alerts from {wrong_before} to {wrong} frames"
     )
-    tolerated = max(missed_before, int(0.05 * (seen.true_m < _ALERT_M).sum()))
     return Verdict(
-        correction if error < error_before * (1 - _LEAST_GAIN) and missed <= tolerated else None, why
+        correction if error < error_before * (1 - _LEAST_GAIN) and wrong <= wrong_before else None, why
     )
 
 
 def _score(distributions: Floats, seen: Observations, grader: Grader) -> tuple[float, int]:
-    """The mean error in log metres with every grade counting the same, and how often fog read as none."""
+    """The mean error in log metres, each grade counting the same, and the frames that alert wrongly."""
     read_m = np.array([grader.fusion.quantiles_m(each)[1] for each in distributions])
     errors = np.abs(np.log(read_m / np.minimum(seen.true_m, CEILING_M)))
-    return float(np.average(errors, weights=seen.rarity)), int(
-        ((seen.true_m < _ALERT_M) & (read_m >= _FOG_M)).sum()
-    )
+    wrong = np.where(read_m < _ALERT_M, seen.true_m >= _CLEAR_M, seen.true_m < _ALERT_M)
+    return float(np.average(errors, weights=seen.rarity)), int(wrong.sum())
 
 
 def _write(out: Path, start: Bundle, corrections: Mapping[str, SiteCorrection | None]) -> None:

@@ -11,7 +11,7 @@ from fogline_models.errors import PictureError
 from fogline_models.frame import Frame
 from fogline_training.errors import TrainingError
 from fogline_training.labels.label import Label
-from fogline_training.labels.sources import is_labelled, read_labels
+from fogline_training.labels.sources import is_labelled, read_labels, require_text_name
 from fogline_training.labels.splitting import split
 from fogline_training.progress import reported
 from fogline_training.recipes import Recipe, load_recipe
@@ -38,6 +38,9 @@ def planned(request: Request) -> Plan:
     recipe = load_recipe(request.recipe or ("own-data" if labelled else "shipped"))
     start = _start(request, recipe)
     if not labelled:
+        if not recipe.stills_share:
+            raise TrainingError(f"{request.data} has no labels, and this recipe takes no clear stills")
+        logger.warning("no labels found, so every picture is taken to show CLEAR air")
         stills = _readable(find_stills(request.data), [])
         cameras = [still.camera for still in stills]
         counts = len(stills), len(set(cameras)), len(held_out_cameras(cameras, request.seed))
@@ -68,9 +71,10 @@ def _readable(pictures: Sequence[Picture], faults: Sequence[str]) -> list[Pictur
     readable = []
     for picture in reported(pictures, "checking pictures"):
         try:
+            require_text_name(picture.path)
             Frame.from_file(picture.path)
             readable.append(picture)
-        except PictureError as error:
+        except (PictureError, ValueError) as error:
             logger.warning("left out: %s: %s", picture.path, error)
     if not readable:
         raise TrainingError("none of the pictures can be read")

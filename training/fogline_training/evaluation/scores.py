@@ -70,6 +70,7 @@ class Scores(BaseModel):
     rmse_grades: float | None
     rmse_m: float | None
     fog_detected: Share
+    fog_alerted: Share
     false_alarms: Share
     interval_coverage: Share
     confusion: list[list[int]]  # A row for each true grade; a column for each grade read, then unusable.
@@ -97,6 +98,9 @@ def scored(pairs: Sequence[Pair]) -> Scores:
     measured = [
         (metres, pair.reading) for pair in pairs if (metres := pair.label.measured_m) and metres < CEILING_M
     ]
+    read_in_fog_m = [
+        pair.reading.visibility_m or math.inf for pair in pairs if pair.grades[-1] < grade_of(_FOG_M)
+    ]
     return Scores(
         pictures=len(pairs),
         unusable=Share(count=times_read[-1], of=len(pairs)),
@@ -114,11 +118,8 @@ def scored(pairs: Sequence[Pair]) -> Scores:
         rmse_m=_root_mean_square(
             [each.visibility_m - metres for metres, each in measured if each.visibility_m]
         ),
-        fog_detected=Share.true_among(
-            (pair.reading.visibility_m or math.inf) < _CLEAR_M
-            for pair in pairs
-            if pair.grades[-1] < grade_of(_FOG_M)
-        ),
+        fog_detected=Share.true_among(read_m < _CLEAR_M for read_m in read_in_fog_m),
+        fog_alerted=Share.true_among(read_m < _FOG_M for read_m in read_in_fog_m),
         false_alarms=Share.true_among(
             (pair.reading.visibility_m or math.inf) < _FOG_M
             for pair in pairs
@@ -142,6 +143,7 @@ def headlines(scores: Scores) -> dict[str, str]:
         "RMSE in grades": "-" if scores.rmse_grades is None else f"{scores.rmse_grades:.3f}",
         f"RMSE under {CEILING_M} m": "-" if scores.rmse_m is None else f"{scores.rmse_m:.0f} m",
         f"Fog detected (under {_FOG_M} m, read under {_CLEAR_M})": str(scores.fog_detected),
+        f"Fog alerted (under {_FOG_M} m, read so)": str(scores.fog_alerted),
         f"False alarms ({_CLEAR_M} m or more, read under {_FOG_M})": str(scores.false_alarms),
         f"80% interval holds (under {CEILING_M} m)": str(scores.interval_coverage),
         "Unusable": str(scores.unusable),

@@ -20,12 +20,16 @@ _FARTHEST_M = 200_000
 
 def metres_in(row: Row, column: str, units: Units) -> float | None:
     """None for a blank. A sensor's code for failure, such as 0 or -999, is an error."""
-    # A sensor at the top of its range logs ">2000".
-    cell = (row.text(column) or "").lstrip(">=\N{GREATER-THAN OR EQUAL TO}")
+    text = row.text(column) or ""
+    # At the ends of its range a sensor logs "<50" or ">2000", and a METAR has "M1/4" or "P6".
+    cell = re.sub(r"^(?:[<>\u2264\u2265]=?|[MP](?=\d))\s*", "", text)
     cell = re.sub(rf"(?i)(?<=\d)\s*({'|'.join(SPELLINGS[units])})$", "", cell)
     if row.separator == "," and units in ("m", "feet"):  # Nobody logs thousandths of either.
         cell = re.sub(r",(?=\d{3}\b)", "", cell)
+    if fraction := re.fullmatch(r"(?:(\d{1,2}) )?(\d{1,2})/(2|4|8|16)", cell):
+        cell = f"{int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3]):.4f}"
     value = replace(row, cells={column_key(column): cell}).number(column, _FARTHEST_M / _METRES[units])
     if value is not None and not 1 <= value * _METRES[units] <= _FARTHEST_M:
         raise row.error(f"{column} is {cell}, which is no measurement")
-    return None if value is None else value * _METRES[units]
+    # "<50" is on the foggier side of the cut at 50 m.
+    return None if value is None else max(1, value * _METRES[units] - text.startswith("<"))

@@ -11,7 +11,7 @@ from fogline_models.picture_file import pictures_under
 from fogline_training.errors import TrainingError
 from fogline_training.labels.label import Label
 from fogline_training.labels.sensor_log import Measurement, SensorLog
-from fogline_training.labels.sources import Labels
+from fogline_training.labels.sources import Labels, require_text_name
 from fogline_training.labels.times import time_in_exif, time_in_name
 
 _NEEDS_ZONE = (
@@ -42,6 +42,7 @@ def joined(frames: Path, log: SensorLog, how: Joining) -> Labels:
         if not camera and len(series) == 1:
             [(camera, measurements)] = [(name, series[name and name.casefold()]) for name in log.by_camera]
         try:
+            require_text_name(path)
             if not measurements:
                 raise ValueError(
                     f"the log has nothing for the camera {camera}" if camera else "no camera; give --camera"
@@ -74,7 +75,10 @@ def _in_order(measurements: list[Measurement], zone: tzinfo | None) -> list[Meas
     zoned = [(placed, metres) for time, metres in measurements if (placed := _zoned(time, zone))]
     if len({time.tzinfo is None for time, _ in zoned}) > 1:
         raise TrainingError(_NEEDS_ZONE)
-    return sorted(zoned)
+    values: dict[datetime, set[float]] = {}
+    for time, metres in zoned:
+        values.setdefault(time, set()).update([metres] if metres else [])
+    return [(time, min(values[time]) if len(values[time]) == 1 else None) for time in sorted(values)]
 
 
 def _taken_at(path: Path, relative: Path, zone: tzinfo | None) -> datetime:
@@ -89,10 +93,9 @@ def _nearest_m(measurements: list[Measurement], time: datetime, tolerance_s: flo
     if (time.tzinfo is None) != (measurements[0][0].tzinfo is None):
         raise TrainingError(_NEEDS_ZONE)
     place = bisect_left(measurements, time, key=lambda each: each[0])
-    gap_s, metres = min(
-        (abs((at - time).total_seconds()), metres)
-        for at, metres in measurements[max(0, place - 1) : place + 1]
-    )
-    if gap_s > tolerance_s:
+    at, metres = min(measurements[max(0, place - 1) : place + 1], key=lambda each: abs(each[0] - time))
+    if (gap_s := abs((at - time).total_seconds())) > tolerance_s:
         raise ValueError(f"the nearest measurement is {gap_s:.0f} s away")
+    if metres is None:
+        raise ValueError(f"the log has no single measurement at {at}")
     return metres

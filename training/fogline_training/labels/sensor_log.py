@@ -19,9 +19,11 @@ _VISIBILITY_COLUMNS: dict[str, Units | None] = {
     for spelling in spellings
 } | dict.fromkeys(_QUANTITIES)
 _TIME_NAMES = ("time", "timestamp", "datetime", "valid", "date")
-_TIME_COLUMNS = tuple(f"{name}{suffix}" for suffix in ("", "_utc", "_local") for name in _TIME_NAMES)
+_ZONE_SUFFIXES = ("_utc", "", "_local")
+_SENSOR_COLUMNS = ("station", "station_id", "site", "site_id", "sensor", "sensor_id")
+_TIME_COLUMNS = tuple(f"{name}{suffix}" for name in _TIME_NAMES for suffix in _ZONE_SUFFIXES)
 
-Measurement = tuple[datetime, float]
+Measurement = tuple[datetime, float | None]
 
 
 @dataclass
@@ -38,22 +40,33 @@ def read_sensor_log(path: Path, units: Units | None, day_first: bool | None) -> 
     time_columns = [name for name in _TIME_COLUMNS if column_key(name) in present]
     if not columns or not time_columns:
         raise TrainingError(f"{path} has no measurements")
+    _require_one_sensor_a_camera(path, rows)
     units = _units(path, columns[0], units)
     stamps = [_stamp(row, time_columns[0]) for row in rows]
     times = TimeColumn(stamps, str(path), day_first)
     log = SensorLog(in_utc=time_columns[0].endswith("_utc"))
     for row, stamp in zip(rows, stamps, strict=True):
+        metres = None
         try:
             if (metres := metres_in(row, columns[0], units)) is None:
                 raise row.error(f"{columns[0]} is blank")
-            log.by_camera[row.text("camera")].append((times.read(stamp), round(metres)))
         except TableError as error:
             log.faults.append(str(error))
-        except ValueError as error:
-            log.faults.append(f"{row.where}: {error}")
-    if not any(log.by_camera.values()):
+        try:
+            # A failed measurement keeps its place, or a frame taken then would borrow a clearer one.
+            log.by_camera[row.text("camera")].append((times.read(stamp), metres and round(metres)))
+        except (TableError, ValueError) as error:
+            log.faults += [f"{row.where}: {error}"] if metres else []
+    if not any(metres for each in log.by_camera.values() for _, metres in each):
         raise TrainingError("\n  ".join([f"{path} has no measurements that can be read", *log.faults[:5]]))
     return log
+
+
+def _require_one_sensor_a_camera(path: Path, rows: list[Row]) -> None:
+    for column in map(column_key, _SENSOR_COLUMNS):
+        pairs = {(row.cells.get("camera"), row.cells[column]) for row in rows if row.cells.get(column)}
+        if len(pairs) > len({camera for camera, _ in pairs}):
+            raise TrainingError(f"{path} has more than one {column}; keep one, or add a camera column")
 
 
 def _units(path: Path, column: str, given: Units | None) -> Units:
@@ -67,5 +80,7 @@ def _units(path: Path, column: str, given: Units | None) -> Units:
 
 def _stamp(row: Row, column: str) -> str:
     """The date may have a column of its own."""
-    time, date = (row.cells.get(column_key(name), "").strip() for name in (column, "date"))
+    time = row.cells.get(column_key(column), "").strip()
+    dates = (row.cells.get(column_key(f"date{suffix}"), "").strip() for suffix in _ZONE_SUFFIXES)
+    date = next(filter(None, dates), "")
     return f"{date} {time}" if date and re.match(r"\d\d?:", time) else time

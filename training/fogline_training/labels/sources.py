@@ -18,6 +18,8 @@ from fogline_training.labels.times import TimeColumn, time_in_name
 
 LIST_FILE = "labels.csv"
 _COLUMNS = ("visibility_m", "grade", "level")
+_LABEL_LIKE = re.compile(r"vis|vsby|mor(?:m|km|ft)?$|grade|level|label|class")
+_WEATHER = re.compile(r"(?<![a-z])(?:fog(?:gy)?|mist|haze|dense)(?![a-z])", re.IGNORECASE)
 _FORMULA = re.compile(r"[=+\-@\t\r']")
 _GRADE = re.compile(r"(?:grade[ _-]?)?([1-6])(?:[.,]0+)?", re.IGNORECASE)
 _RANGE = re.compile(r"(\d+) ?(?:m? ?[-_\N{EN DASH}] ?(\d+) ?m?|\+ ?m?|m ?\+)", re.IGNORECASE)
@@ -42,14 +44,17 @@ def listed_path(listing: Path, row: Row) -> Path:
     return Path(os.path.abspath(listing.parent / file.replace("\\", "/")))  # noqa: PTH100  Links stay as they are.
 
 
+def require_text_name(path: Path) -> None:
+    if os.fsencode(path).decode(errors="replace") != str(path):
+        raise ValueError("its name is not UTF-8, so no list can hold it; rename it")
+
+
 def is_labelled(data: Path) -> bool:
+    """Even if the labels are not understood: taken for clear stills, they would teach that fog is clear."""
     if listing := listing_of(data):
-        return any(
-            column.replace("_", "") in row.cells
-            for row in read_table(listing, ["file"])
-            for column in _COLUMNS
-        )
-    return any(_span_in_path(path.relative_to(data)) for path in pictures_under(data))
+        return any(_LABEL_LIKE.match(column) for row in read_table(listing, ["file"]) for column in row.cells)
+    relatives = [path.relative_to(data) for path in pictures_under(data)]
+    return any(_span_in_path(each) or any(map(_WEATHER.search, each.parts[:-1])) for each in relatives)
 
 
 def read_labels(data: Path) -> Labels:
@@ -154,5 +159,5 @@ def _from_names(folder: Path) -> Labels:
                 Label(path=path, span_m=span, camera=camera or None, time=time_in_name(path.name))
             )
         else:
-            labels.faults.append(f"{path}: neither its name nor its folder gives a grade or level")
+            labels.faults.append(f"{path}: neither its name nor its folder gives a grade (1 to 6) or level")
     return labels

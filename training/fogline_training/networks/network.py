@@ -43,7 +43,7 @@ class VisibilityNetwork(nn.Module):
         channels, bins = self.trunk.channels, len(recipe.cuts_m) + 1
         width = channels * max(1, recipe.attention_maps)
         self.attention = nn.Conv2d(channels, recipe.attention_maps, 1) if recipe.attention_maps else None
-        self.norm = nn.LayerNorm(width) if recipe.attention_maps else nn.Identity()
+        self.norm = nn.LayerNorm(width) if recipe.layer_norm else nn.Identity()
         self.base_head = nn.Linear(width, bins)
         self.crop_head = nn.Linear(width, bins) if recipe.crop_size else None
         self.usability_head = nn.Linear(width, 1 + len(FAULTS))

@@ -36,6 +36,7 @@ class NetworkRecipe(_Strict):
     cuts_m: tuple[PositiveInt, ...] = Field(min_length=2)
 
     attention_maps: NonNegativeInt = 0  # M. With none, features are averaged.
+    layer_norm: bool = False  # Over the attention's pooled features. The paper has none.
     crop_size: Side | None = None  # With none, there is no second branch.
     threshold_range: tuple[Share, Share] = (0.4, 0.6)
 
@@ -76,7 +77,7 @@ class Recipe(_Strict):
     start_from_shipped: bool = False
     procedural_scenes: int = Field(2000, ge=2)
     depth_lessons: PositiveInt = 400
-    stills_share: Share = 0.5  # Of the rendered pictures.
+    stills_share: Share = 0  # Of the rendered pictures, where there are clear stills.
     rendered_share: float = Field(0, ge=0, lt=1)  # Of all pictures, where there are labelled ones.
     fault_share: Share
     vary_photographs: bool = True
