@@ -10,6 +10,7 @@ from fogline_models.pixels import Pixels
 from fogline_models.runtime import onnxruntime  # noqa: F401  Turns telemetry off before the import below.
 
 from onnxruntime import quantization  # isort: skip
+from onnxruntime.quantization.quant_utils import add_pre_process_metadata  # isort: skip
 
 
 class _Pictures:
@@ -21,6 +22,8 @@ class _Pictures:
 
 
 def write_int8_graph(model: onnx.ModelProto, path: Path, pictures: Pixels) -> None:
+    # The exporter has inferred shapes and folded constants, which is all that pre-processing would do.
+    add_pre_process_metadata(model)
     quantization.quantize_static(
         model,
         path,

@@ -43,7 +43,6 @@ class VisibilityNetwork(nn.Module):
         channels, bins = self.trunk.channels, len(recipe.cuts_m) + 1
         width = channels * max(1, recipe.attention_maps)
         self.attention = nn.Conv2d(channels, recipe.attention_maps, 1) if recipe.attention_maps else None
-        self.norm = nn.LayerNorm(width) if recipe.layer_norm else nn.Identity()
         self.base_head = nn.Linear(width, bins)
         self.crop_head = nn.Linear(width, bins) if recipe.crop_size else None
         self.usability_head = nn.Linear(width, 1 + len(FAULTS))
@@ -74,7 +73,7 @@ class VisibilityNetwork(nn.Module):
         if self.attention is None:
             return features.mean((2, 3)), None
         attention = self.attention(features).sigmoid()
-        return self.norm(attention_pooled(features, attention)), attention
+        return attention_pooled(features, attention), attention
 
     def _region(self, attention: Tensor) -> Tensor:
         if not self.training:

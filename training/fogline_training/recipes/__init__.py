@@ -36,7 +36,6 @@ class NetworkRecipe(_Strict):
     cuts_m: tuple[PositiveInt, ...] = Field(min_length=2)
 
     attention_maps: NonNegativeInt = 0  # M. With none, features are averaged.
-    layer_norm: bool = False  # Over the attention's pooled features. The paper has none.
     crop_size: Side | None = None  # With none, there is no second branch.
     threshold_range: tuple[Share, Share] = (0.4, 0.6)
 
