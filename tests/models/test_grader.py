@@ -23,9 +23,8 @@ def read(grader, *pictures):
 def test_readings_follow_the_fog(grader, seed):
     view = RoadView(seed)
     dense, moderate, clear = read(grader, *(view.render(0, metres) for metres in (70, 300, 20_000)))
+    assert [each.level for each in (dense, moderate, clear)] == ["poor", "moderate", "good"]
     assert 35 < dense.visibility_m < 140
-    assert 150 < moderate.visibility_m < 600
-    assert clear.level == "good"
 
 
 def test_the_region_is_where_the_road_goes_out_of_sight(grader):

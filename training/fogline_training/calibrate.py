@@ -89,25 +89,26 @@ def _verdict(labels: Sequence[Label], grader: Grader, faults: list[str]) -> Verd
         return Verdict(
             None, f"it takes fog under {_ALERT_M} m on {_LEAST_FOGGY_DAYS} days or more to check one"
         )
-    correction, tried = fitted_and_tried(seen, grader.fusion.log_edges)
-    (error_before, wrong_before), (error, wrong) = (
-        _score(each, seen, grader) for each in (seen.distributions, tried)
-    )
-    why = (
-        f"on days left out, the error went from {np.expm1(error_before):.0%} to {np.expm1(error):.0%}, "
-        f"and missed or false alerts from {wrong_before} to {wrong} frames"
-    )
-    return Verdict(
-        correction if error < error_before * (1 - _LEAST_GAIN) and wrong <= wrong_before else None, why
-    )
+    error_before, wrong_before = _score(seen.distributions, seen, grader)
+    # A few foggy days may be too few to improve on the alerts, and yet the thin haze can be put right.
+    for spares_under_m, scope in ((0, ""), (_ALERT_M, f"from {_ALERT_M} m up, ")):
+        correction, tried = fitted_and_tried(seen, grader.fusion.log_edges, spares_under_m)
+        error, wrong = _score(tried, seen, grader)
+        why = (
+            f"{scope}on days left out, the error went from {np.expm1(error_before):.0%} "
+            f"to {np.expm1(error):.0%}, and missed or false alerts from {wrong_before} to {wrong}"
+        )
+        if error < error_before * (1 - _LEAST_GAIN) and wrong <= wrong_before:
+            return Verdict(correction, why)
+    return Verdict(None, why)
 
 
 def _score(distributions: Floats, seen: Observations, grader: Grader) -> tuple[float, int]:
-    """The mean error in log metres, each grade counting the same, and the frames that alert wrongly."""
+    """The mean error in log metres, rare grades weighted up, and the frames that alert wrongly."""
     read_m = np.array([grader.fusion.quantiles_m(each)[1] for each in distributions])
     errors = np.abs(np.log(read_m / np.minimum(seen.true_m, CEILING_M)))
     wrong = np.where(read_m < _ALERT_M, seen.true_m >= _CLEAR_M, seen.true_m < _ALERT_M)
-    return float(np.average(errors, weights=seen.rarity)), int(wrong.sum())
+    return float(np.average(errors, weights=np.sqrt(seen.rarity))), int(wrong.sum())
 
 
 def _write(out: Path, start: Bundle, corrections: Mapping[str, SiteCorrection | None]) -> None:

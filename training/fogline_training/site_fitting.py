@@ -11,7 +11,7 @@ from fogline_models.scales import CEILING_M, GRADE_CUTS_M
 from fogline_models.site import BEYOND_CEILING_M, SiteCorrection, expected_log_m, similarities
 
 _MOST_EXAMPLES, _FOLDS = 800, 5
-_REACH, _NETWORKS_WEIGHT, _RIDGE = 1.2, 6.0, 0.6
+_REACH, _NETWORKS_WEIGHT, _RIDGE = 0.7, 32.0, 2.0
 _SMALLEST_DEVIATION, _DEVIATIONS_TO_80_PERCENT = 0.1, 1.28
 _LEAST_SAME_VIEW = 0.8
 
@@ -44,7 +44,9 @@ class Observations:
         return weights
 
 
-def fitted_and_tried(seen: Observations, log_edges: Floats) -> tuple[SiteCorrection, Floats]:
+def fitted_and_tried(
+    seen: Observations, log_edges: Floats, spares_under_m: float
+) -> tuple[SiteCorrection, Floats]:
     """The correction from every day, and each picture's distribution from one that left its day out."""
     folds = _folds_by_day(seen)
     left_out = [(folds == fold, _fitted(seen[folds != fold], log_edges)) for fold in np.unique(folds)]
@@ -56,6 +58,7 @@ def fitted_and_tried(seen: Observations, log_edges: Floats) -> tuple[SiteCorrect
         nearest[rows], likeness[rows] = alike.max(1), (seen.layouts[rows] @ site.layouts.T).max(1)
     # How wrong, and how unfamiliar, a new day turns out to be.
     limits = {
+        "spares_under_m": np.array(spares_under_m),
         "deviation": np.maximum(
             np.quantile(abs(errors[seen.true_m < CEILING_M]), 0.8) / _DEVIATIONS_TO_80_PERCENT,
             _SMALLEST_DEVIATION,
@@ -87,10 +90,8 @@ def _fitted(seen: Observations, log_edges: Floats) -> SiteCorrection:
     inputs = np.column_stack([log_m, seen.features])
     shares = np.array([_NETWORKS_WEIGHT, *[1] * seen.features.shape[1]])
     scale = np.sqrt(shares / shares.sum()) / (inputs.std(0) + 0.05) / _REACH
-    examples, weights = inputs * scale, seen.rarity**0.4
+    examples, weights = inputs * scale, seen.rarity**0.8
     ridge = np.diag(_RIDGE * weights.mean() / weights)
     solution = np.linalg.solve(similarities(examples, examples) + ridge, seen.true_log_m - log_m)
-    unknown = np.array(np.nan)
-    return SiteCorrection(
-        scale, examples, solution, unknown, unknown, seen.layouts.astype(np.float16), unknown
-    )
+    limits = dict.fromkeys(("deviation", "familiar", "same_view", "spares_under_m"), np.array(np.nan))
+    return SiteCorrection(scale, examples, solution, layouts=seen.layouts.astype(np.float16), **limits)
