@@ -65,7 +65,7 @@ class SiteCorrection:
     familiar: Floats  # From this similarity to an example up, the correction is fully trusted.
     layouts: Floats
     same_view: Floats  # From this likeness up, a picture of unknown origin is taken for this camera's.
-    spares_under_m: Floats  # Where the networks read under this, their answer stands.
+    spares_under_m: Floats  # No reading is moved from, to or within the range under this.
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -86,8 +86,7 @@ class SiteCorrection:
         steps = (log_edges[1:-1] - (log_m + alike @ self.weights)[:, None]) / self.deviation
         fitted = np.diff((1 + np.tanh(steps * _LOGISTIC_PER_DEVIATION / 2)) / 2, prepend=0, append=1)
         trust = np.minimum(alike.max(1, keepdims=True) / self.familiar, 1) ** 4
-        trust *= (
-            distributions[:, np.exp(log_edges[1:]).round() <= self.spares_under_m].sum(1, keepdims=True) < 0.5
-        )
-        blended: Floats = trust * fitted + (1 - trust) * distributions
-        return blended
+        blended = trust * fitted + (1 - trust) * distributions
+        spared_bins = np.exp(log_edges[1:]).round() <= self.spares_under_m
+        spared = np.maximum(distributions @ spared_bins, blended @ spared_bins) >= 0.5
+        return np.where(spared[:, None], distributions, blended)
