@@ -28,7 +28,7 @@ class TableError(FoglineError):
 
 
 def column_key(name: str) -> str:
-    """What is left of a column's name without case, spaces and punctuation: `Visibility (m)` is `visibility_m`."""
+    """A column's name without case, spaces and punctuation: `Visibility (m)` is `visibility_m`."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
@@ -95,8 +95,8 @@ def read_text(path: Path) -> str:
 def read_table(path: Path, required: Sequence[str | Collection[str]]) -> list[Row]:
     """The rows under the first line that has every required column. A tuple of names asks for any one of them.
 
-    A row with more cells than the header raises its TableError only when a cell is read, so that a caller can
-    report it and go on.
+    A row with more cells than the header raises its TableError only when a cell is read, so that a caller
+    can report it and go on.
     """
     text = read_text(path)
     choices = [[names] if isinstance(names, str) else list(names) for names in required]
