@@ -93,7 +93,7 @@ def read_text(path: Path) -> str:
 
 
 def read_table(path: Path, required: Sequence[str | Collection[str]]) -> list[Row]:
-    """The rows under the first line that has every required column. A tuple of names asks for any one of them.
+    """The rows under the first line that has every required column. A tuple of names asks for any of them.
 
     A row with more cells than the header raises its TableError only when a cell is read, so that a caller
     can report it and go on.
