@@ -80,12 +80,17 @@ class SiteCorrection:
         """Over 0 if the view is this camera's."""
         return float((self.layouts @ view).max() - self.same_view)
 
-    def corrected(self, distributions: Floats, features: Floats, log_edges: Floats) -> Floats:
+    def regressed(self, distributions: Floats, features: Floats, log_edges: Floats) -> tuple[Floats, Floats]:
+        """The corrected log metres, and each picture's similarity to its nearest example."""
         log_m = expected_log_m(distributions, log_edges)
         alike = similarities(np.column_stack([log_m, features]) * self.scale, self.examples)
-        steps = (log_edges[1:-1] - (log_m + alike @ self.weights)[:, None]) / self.deviation
+        return log_m + alike @ self.weights, alike.max(1)
+
+    def corrected(self, distributions: Floats, features: Floats, log_edges: Floats) -> Floats:
+        log_m, nearest = self.regressed(distributions, features, log_edges)
+        steps = (log_edges[1:-1] - log_m[:, None]) / self.deviation
         fitted = np.diff((1 + np.tanh(steps * _LOGISTIC_PER_DEVIATION / 2)) / 2, prepend=0, append=1)
-        trust = np.minimum(alike.max(1, keepdims=True) / self.familiar, 1) ** 4
+        trust = np.minimum(nearest[:, None] / self.familiar, 1) ** 4
         blended = trust * fitted + (1 - trust) * distributions
         spared_bins = np.exp(log_edges[1:]).round() <= self.spares_under_m
         spared = np.maximum(distributions @ spared_bins, blended @ spared_bins) >= 0.5

@@ -50,12 +50,11 @@ def fitted_and_tried(
     """The correction from every day, and each picture's distribution from one that left its day out."""
     folds = _folds_by_day(seen)
     left_out = [(folds == fold, _fitted(seen[folds != fold], log_edges)) for fold in np.unique(folds)]
-    log_m = expected_log_m(seen.distributions, log_edges)
     errors, nearest, likeness = np.zeros((3, len(folds)))
     for rows, site in left_out:
-        alike = similarities(np.column_stack([log_m, seen.features])[rows] * site.scale, site.examples)
-        errors[rows] = log_m[rows] + alike @ site.weights - seen.true_log_m[rows]
-        nearest[rows], likeness[rows] = alike.max(1), (seen.layouts[rows] @ site.layouts.T).max(1)
+        log_m, nearest[rows] = site.regressed(seen.distributions[rows], seen.features[rows], log_edges)
+        errors[rows] = log_m - seen.true_log_m[rows]
+        likeness[rows] = (seen.layouts[rows] @ site.layouts.T).max(1)
     # How wrong, and how unfamiliar, a new day turns out to be.
     limits = {
         "spares_under_m": np.array(spares_under_m),
