@@ -11,6 +11,7 @@ CAMERAS_VERSION = "fogline:cameras-version"
 ALERTING = "fogline:alerting"
 WORKERS = "fogline:workers"
 COUNTS = "fogline:counts"
+CORRECTIONS = "fogline:corrections"
 
 
 def status(camera: str) -> str:
@@ -27,3 +28,19 @@ def history(camera: str) -> str:
 
 def picture(camera: str) -> str:
     return f"fogline:picture:{camera}"
+
+
+def memory(camera: str) -> str:
+    return f"fogline:memory:{camera}"
+
+
+def clear_view(camera: str) -> str:
+    return f"fogline:clear-view:{camera}"
+
+
+def alert_picture(alert_id: str) -> str:
+    return f"fogline:alert-picture:{alert_id}"
+
+
+def correction_picture(correction_id: str) -> str:
+    return f"fogline:correction-picture:{correction_id}"
