@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import cv2
 import numpy as np
 
-from fogline_models import picture_file
+from fogline_models import picture_file, video_frame
 from fogline_models.pixels import Pixels, resized
 
 if TYPE_CHECKING:
@@ -36,12 +37,7 @@ class Frame:
 
     @classmethod
     def from_video(cls, frame: "av.VideoFrame") -> Self:
-        def scale(width: int, height: int) -> Pixels:
-            # Straight from YUV: no full-size RGB picture is ever made.
-            small = frame.reformat(width, height, "rgb24", interpolation="AREA", threads=1)
-            return np.ascontiguousarray(small.to_ndarray(), dtype=np.uint8)
-
-        return cls(frame.width, frame.height, scale)
+        return cls(frame.width, frame.height, partial(video_frame.scaled, frame))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

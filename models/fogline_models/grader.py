@@ -42,9 +42,15 @@ class Grader:
         return frame.rgb(self.input_size, self.input_size)
 
     def grade(self, pictures: Sequence[Pixels], cameras: Sequence[str | None] | None = None) -> list[Reading]:
-        """One Reading for each prepared picture, in order. `cameras` picks each one's site correction."""
+        """One Reading for each prepared picture, in order."""
+        return [self.fusion.reading(estimate) for estimate in self.assess(pictures, cameras)]
+
+    def assess(
+        self, pictures: Sequence[Pixels], cameras: Sequence[str | None] | None = None
+    ) -> list[Estimate]:
+        """One Estimate for each prepared picture, in order. `cameras` picks each one's site correction."""
         graded = zip(self.estimates(pictures), pictures, cameras or [None] * len(pictures), strict=True)
-        return [self.fusion.reading(self._corrected(*each)) for each in graded]
+        return [self._corrected(*each) for each in graded]
 
     def estimates(self, pictures: Sequence[Pixels]) -> Iterator[Estimate]:
         """What the networks say, before any site correction."""
