@@ -67,6 +67,8 @@ class Manifest(_Versioned):
     networks: dict[str, NetworkEntry]
     clear_log_odds: float
     unusable_above: float
+    # With less doubt than this that the air is clear, the first network answers alone.
+    shortcut_doubt: float = Field(0, ge=0, le=0.5)
     sites: tuple[str, ...] = ()  # Cameras with a correction of their own; "" for one known only by its view.
     sha256: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], str]
 

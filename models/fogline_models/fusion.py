@@ -8,7 +8,8 @@ import numpy as np
 from fogline_models.bundle import Manifest
 from fogline_models.pixels import Floats
 from fogline_models.reading import FAULTS, Fault, Reading, Region
-from fogline_models.scales import CEILING_M, FLOOR_M, GRADE_CUTS_M, grade_of, level_of, range_of
+from fogline_models.scales import CEILING_M, CLEAR_M, FLOOR_M, GRADE_CUTS_M, grade_of, level_of, range_of
+from fogline_models.site import log_centres
 
 Outputs = dict[str, Floats]
 
@@ -29,6 +30,7 @@ class Estimate:
     fault: Fault | None
     sees_to_m: int
     region: Region | None
+    calibrated: bool = False  # Whether a site correction has been applied.
 
 
 class Fusion:
@@ -41,20 +43,23 @@ class Fusion:
         lower_m = np.array([FLOOR_M, *self.cuts_m])
         # The last bin is "the ceiling or more", so all of it reads as the ceiling.
         self.log_edges = np.log([*lower_m, lower_m[-1]])
+        self.centres_m = np.exp(log_centres(self.log_edges))
         self._grade_starts = np.searchsorted(lower_m, [FLOOR_M, *GRADE_CUTS_M])
-        self._clear = lower_m >= GRADE_CUTS_M[-1]
+        self._clear = lower_m >= CLEAR_M
         self._own_bins = {
             name: np.searchsorted(network.cuts_m, lower_m, side="right")
             for name, network in manifest.networks.items()
         }
 
     def distributions(self, outputs: Mapping[str, Outputs]) -> Floats:
-        """One row of bin probabilities for each picture."""
+        """One row of bin probabilities for each picture. Networks that are left out pass on their weight."""
+        exponents = {name: network.exponent for name, network in self._manifest.networks.items()}
+        boost = sum(exponents.values()) / sum(exponents[name] for name in outputs)
         pooled = self._clear * self._manifest.clear_log_odds
         for name, output in outputs.items():
             own = self._own_bins[name]
             shared_out = output["logits"][:, own] - np.log(np.bincount(own))[own]
-            pooled = pooled + self._manifest.networks[name].exponent * shared_out
+            pooled = pooled + boost * exponents[name] * shared_out
         return softmax(pooled)
 
     def estimates(self, outputs: Mapping[str, Outputs]) -> list[Estimate]:
@@ -86,8 +91,8 @@ class Fusion:
             return Reading(status="unusable", reason=estimate.fault, model=self._manifest.model)
         low_m, visibility_m, high_m = self.quantiles_m(estimate.distribution)
         # Fog itself hides how far the view goes, so the limit is given only where it is the tighter one.
-        is_short = estimate.sees_to_m < min(visibility_m, GRADE_CUTS_M[-1])
-        if is_short and high_m >= GRADE_CUTS_M[-1]:  # Doubt that comes of a short view is not fog.
+        is_short = estimate.sees_to_m < min(visibility_m, CLEAR_M)
+        if is_short and high_m >= CLEAR_M:  # Doubt that comes of a short view is not fog.
             visibility_m = high_m = CEILING_M
         grade = grade_of(visibility_m)
         return Reading(

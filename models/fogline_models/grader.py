@@ -1,20 +1,28 @@
 """The one grader: whatever evaluates or serves a bundle goes through it."""
 
-from collections.abc import Iterator, Sequence
+import copy
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fogline_models.bundle import Bundle, site_file
 from fogline_models.devices import Device, Precision
 from fogline_models.flatness import plain_fault
 from fogline_models.frame import Frame
-from fogline_models.fusion import Estimate, Fusion
+from fogline_models.fusion import Estimate, Fusion, Outputs
 from fogline_models.pixels import Pixels
 from fogline_models.reading import Reading
 from fogline_models.sessions import open_session
+from fogline_models.shortcut import doubts
 from fogline_models.site import SiteCorrection, contrast_features, layout
+
+
+def _rows(outputs: Outputs, chosen: NDArray[np.bool_]) -> Outputs:
+    return {name: values[chosen] for name, values in outputs.items()}
 
 
 class Grader:
@@ -32,11 +40,18 @@ class Grader:
         opened = {name: open_session(bundle, name, device, precision, threads) for name in manifest.networks}
         self._sessions = {name: session for name, (session, _) in opened.items()}
         self._sites = {each: SiteCorrection.load(bundle.verified(site_file(each))) for each in manifest.sites}
+        self._shortcut_doubt = manifest.shortcut_doubt if precision == "auto" else 0
         self.fusion = Fusion(manifest)
         self.variants = {name: variant for name, (_, variant) in opened.items()}
         self.model = manifest.model
         self.input_size = manifest.input_size
         self.max_batch = min(session.max_batch for session in self._sessions.values())
+
+    def uncorrected(self) -> Self:
+        """A twin that gives what a site correction starts from: all the networks' answer, untouched."""
+        twin = copy.copy(self)
+        twin._sites, twin._shortcut_doubt = {}, 0
+        return twin
 
     def prepare(self, frame: Frame) -> Pixels:
         return frame.rgb(self.input_size, self.input_size)
@@ -49,25 +64,33 @@ class Grader:
         self, pictures: Sequence[Pixels], cameras: Sequence[str | None] | None = None
     ) -> list[Estimate]:
         """One Estimate for each prepared picture, in order. `cameras` picks each one's site correction."""
-        graded = zip(self.estimates(pictures), pictures, cameras or [None] * len(pictures), strict=True)
-        return [self._corrected(*each) for each in graded]
-
-    def estimates(self, pictures: Sequence[Pixels]) -> Iterator[Estimate]:
-        """What the networks say, before any site correction."""
+        named = zip(pictures, cameras or [None] * len(pictures), strict=True)
+        sites = [self._site_of(picture, camera) for picture, camera in named]
+        estimates = []
         for start in range(0, len(pictures), self.max_batch):
-            batch = np.stack(pictures[start : start + self.max_batch])
-            estimates = self.fusion.estimates(
-                {name: each.run(batch) for name, each in self._sessions.items()}
-            )
-            for picture, estimate in zip(batch, estimates, strict=True):
-                yield replace(estimate, fault=plain_fault(picture) or estimate.fault)
+            batch = np.s_[start : start + self.max_batch]
+            estimates += self._estimates(np.stack(pictures[batch]), [each is None for each in sites[batch]])
+        return [self._finished(*each) for each in zip(estimates, pictures, sites, strict=True)]
 
-    def _corrected(self, estimate: Estimate, picture: Pixels, camera: str | None) -> Estimate:
-        if estimate.fault or not (site := self._site_of(picture, camera)):
+    def _estimates(self, batch: Pixels, may_stop_early: Sequence[bool]) -> list[Estimate]:
+        (first, session), *later = self._sessions.items()
+        opinion = session.run(batch)
+        settled = (doubts(self.fusion, first, opinion) < self._shortcut_doubt) & may_stop_early
+        alone = iter(self.fusion.estimates({first: _rows(opinion, settled)}) if settled.any() else ())
+        if settled.all():
+            return list(alone)
+        opinions = {name: each.run(batch[~settled]) for name, each in later}
+        together = iter(self.fusion.estimates({first: _rows(opinion, ~settled)} | opinions))
+        return [next(alone if each else together) for each in settled]
+
+    def _finished(self, estimate: Estimate, picture: Pixels, site: SiteCorrection | None) -> Estimate:
+        if fault := plain_fault(picture) or estimate.fault:
+            return replace(estimate, fault=fault)
+        if site is None:
             return estimate
         features = contrast_features(picture)[None]
         [distribution] = site.corrected(estimate.distribution[None], features, self.fusion.log_edges)
-        return replace(estimate, distribution=distribution)
+        return replace(estimate, distribution=distribution, calibrated=True)
 
     def _site_of(self, picture: Pixels, camera: str | None) -> SiteCorrection | None:
         """By name; and where the picture or the correction has no name, by the view."""

@@ -13,6 +13,7 @@ from fogline_models import picture_file
 from fogline_models.devices import usable_cores
 from fogline_models.errors import PictureError
 from fogline_models.frame import Frame
+from fogline_models.fusion import Estimate
 from fogline_models.grader import Grader
 from fogline_models.pixels import Pixels
 from fogline_models.reading import Reading
@@ -36,6 +37,7 @@ class Outcome:
     reading: Reading | None = None
     fault: str | None = None
     frame: Frame | None = None
+    estimate: Estimate | None = None
 
 
 _Job = tuple[Outcome, Callable[[], Frame] | None]
@@ -109,10 +111,9 @@ def _graded_batch(jobs: list[_Job], grader: Grader, keep_frames: bool) -> list[O
                 outcomes[place] = replace(outcome, frame=frame if keep_frames else None)
         except PictureError as error:
             outcomes[place] = replace(outcome, fault=str(error))
-    readings = grader.grade(list(prepared.values()), [outcomes[place].camera for place in prepared])
-    for place, reading in zip(prepared, readings, strict=True):
-        named = reading.model_copy(
-            update={"source": outcomes[place].source, "camera": outcomes[place].camera}
-        )
-        outcomes[place] = replace(outcomes[place], reading=named)
+    estimates = grader.assess(list(prepared.values()), [outcomes[place].camera for place in prepared])
+    for place, estimate in zip(prepared, estimates, strict=True):
+        names = {"source": outcomes[place].source, "camera": outcomes[place].camera}
+        reading = grader.fusion.reading(estimate).model_copy(update=names)
+        outcomes[place] = replace(outcomes[place], reading=reading, estimate=estimate)
     return outcomes

@@ -7,7 +7,9 @@ Level = Literal["poor", "moderate", "good"]
 
 FLOOR_M = 15
 CEILING_M = 2000
+BEYOND_CEILING_M = 2 * CEILING_M  # Where "the ceiling or more" sits when distances are averaged or fitted.
 GRADE_CUTS_M = (50, 100, 200, 500, 1000)
+FOG_M, CLEAR_M = GRADE_CUTS_M[-2:]  # Under the first, a reading alerts by default.
 LEVEL_CUTS_M = (200, 1000)
 LEVELS: tuple[Level, ...] = ("poor", "moderate", "good")
 

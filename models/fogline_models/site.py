@@ -8,10 +8,8 @@ import cv2
 import numpy as np
 
 from fogline_models.pixels import Floats, Pixels, resized
-from fogline_models.scales import CEILING_M
+from fogline_models.scales import BEYOND_CEILING_M
 
-# Where "the ceiling or more" sits when distances are averaged or fitted.
-BEYOND_CEILING_M = 2 * CEILING_M
 _GRID, _LAYOUT_GRID = 4, 12
 _LOGISTIC_PER_DEVIATION = 1.7
 
@@ -42,10 +40,12 @@ def _edges(grey: Floats) -> Floats:
     return np.asarray(cv2.magnitude(cv2.Sobel(soft, -1, 1, 0), cv2.Sobel(soft, -1, 0, 1)), np.float32)
 
 
+def log_centres(log_edges: Floats) -> Floats:
+    return np.append((log_edges[:-2] + log_edges[1:-1]) / 2, np.log(BEYOND_CEILING_M))
+
+
 def expected_log_m(distributions: Floats, log_edges: Floats) -> Floats:
-    centres = (log_edges[:-1] + log_edges[1:]) / 2
-    centres[-1] = np.log(BEYOND_CEILING_M)
-    return distributions @ centres
+    return distributions @ log_centres(log_edges)
 
 
 def similarities(first: Floats, second: Floats) -> Floats:

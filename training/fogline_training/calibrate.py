@@ -37,7 +37,7 @@ def calibrate(labels: Labels, out: Path, start: Bundle) -> dict[str, Verdict]:
     """Pictures that cannot be used join the labels' faults. A camera without a name is called ""."""
     if (out / MANIFEST_FILE).exists():
         raise TrainingError(f"{out} already holds a bundle; choose another --out")
-    grader = Grader(start.folder)
+    grader = Grader(start.folder).uncorrected()
     by_camera: dict[str, list[Label]] = defaultdict(list)
     for label in labels.usable:
         by_camera[label.camera or ""].append(label)
@@ -63,7 +63,7 @@ def _observed(labels: Sequence[Label], grader: Grader, faults: list[str]) -> Obs
             continue
         if label.day is None:
             faults.append(f"{label.path}: no time, so its day is unknown")
-        elif (estimate := next(grader.estimates([picture]))).fault:
+        elif (estimate := grader.assess([picture])[0]).fault:
             faults.append(f"{label.path}: the picture is unusable ({estimate.fault})")
         else:
             rows.append(

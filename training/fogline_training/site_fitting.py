@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogline_models.pixels import Floats
-from fogline_models.scales import CEILING_M, GRADE_CUTS_M
-from fogline_models.site import BEYOND_CEILING_M, SiteCorrection, expected_log_m, similarities
+from fogline_models.scales import BEYOND_CEILING_M, CEILING_M, GRADE_CUTS_M
+from fogline_models.site import SiteCorrection, expected_log_m, similarities
 
 _MOST_EXAMPLES, _FOLDS = 800, 5
 _REACH, _NETWORKS_WEIGHT, _RIDGE = 0.7, 32.0, 2.0

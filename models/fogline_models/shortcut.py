@@ -1,0 +1,19 @@
+"""When the first network may answer alone: a usable picture, a long view, and air that is plainly clear."""
+
+import numpy as np
+
+from fogline_models.fusion import SEEN_PER_METRE_OF_VIEW, Fusion, Outputs, softmax
+from fogline_models.pixels import Floats
+from fogline_models.scales import CLEAR_M
+
+_LEAST_USABLE = 0.99
+# The networks differ on how far a view goes, and near the limit both are asked.
+_SHORTEST_VIEW_M = 1.25 * CLEAR_M / SEEN_PER_METRE_OF_VIEW
+
+
+def doubts(fusion: Fusion, network: str, outputs: Outputs) -> Floats:
+    """The chance, by this network alone, that each picture is under the ceiling; 1 if it may not say."""
+    may_say = (softmax(outputs["usability"])[:, 0] > _LEAST_USABLE) & (
+        outputs["log_view_m"][:, 0] > np.log(_SHORTEST_VIEW_M)
+    )
+    return np.where(may_say, 1 - fusion.distributions({network: outputs})[:, -1], 1)
