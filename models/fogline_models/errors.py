@@ -1,5 +1,9 @@
 """The exception tree. Every message is written for the user and names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 from pydantic import ValidationError
 
 
@@ -25,6 +29,16 @@ class BundleError(FoglineError):
 
 class DeviceError(FoglineError):
     """The device that was asked for cannot run the networks."""
+
+
+@contextmanager
+def writing_into(folder: Path) -> Iterator[None]:
+    """Makes the folder, and reports any failure to write in it as the user's to put right."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise FoglineError(f"{error.filename or folder} cannot be written: {error.strerror}") from error
 
 
 def describe_invalid(error: ValidationError) -> str:

@@ -37,9 +37,11 @@ class Outcome:
     reading: Reading | None = None
     fault: str | None = None
     frame: Frame | None = None
+    pixels: Pixels | None = None  # What the networks saw.
     estimate: Estimate | None = None
 
 
+Prepare = Callable[[Frame, str | None], Pixels]  # From a frame and its camera.
 _Job = tuple[Outcome, Callable[[], Frame] | None]
 
 
@@ -68,6 +70,7 @@ def graded(
     every_s: float | None = None,
     cameras: Sequence[str | None] | None = None,
     keep_frames: bool = False,
+    prepare: Prepare | None = None,
 ) -> Iterator[Outcome]:
     """Videos are sampled every `every_s`. Without it, each path must be a picture and has one outcome."""
     names = (os.fsencode(path).decode(errors="replace") for path in paths)
@@ -77,7 +80,7 @@ def graded(
     waiting: deque[Future[list[Outcome]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         while batch := list(itertools.islice(jobs, grader.max_batch)):
-            waiting.append(pool.submit(_graded_batch, batch, grader, keep_frames))
+            waiting.append(pool.submit(_graded_batch, batch, grader, keep_frames, prepare))
             if len(waiting) > 2 * threads:
                 yield from waiting.popleft().result()
         for rest in waiting:
@@ -100,14 +103,16 @@ def _jobs(path: Path, outcome: Outcome, every_s: float | None) -> Iterator[_Job]
         yield replace(outcome, fault=str(error)), None
 
 
-def _graded_batch(jobs: list[_Job], grader: Grader, keep_frames: bool) -> list[Outcome]:
+def _graded_batch(
+    jobs: list[_Job], grader: Grader, keep_frames: bool, prepare: Prepare | None
+) -> list[Outcome]:
     outcomes = [outcome for outcome, _ in jobs]
     prepared: dict[int, Pixels] = {}
     for place, (outcome, load) in enumerate(jobs):
         try:
             if load:
                 frame = load()
-                prepared[place] = grader.prepare(frame)
+                prepared[place] = prepare(frame, outcome.camera) if prepare else grader.prepare(frame)
                 outcomes[place] = replace(outcome, frame=frame if keep_frames else None)
         except PictureError as error:
             outcomes[place] = replace(outcome, fault=str(error))
@@ -115,5 +120,5 @@ def _graded_batch(jobs: list[_Job], grader: Grader, keep_frames: bool) -> list[O
     for place, estimate in zip(prepared, estimates, strict=True):
         names = {"source": outcomes[place].source, "camera": outcomes[place].camera}
         reading = grader.fusion.reading(estimate).model_copy(update=names)
-        outcomes[place] = replace(outcomes[place], reading=reading, estimate=estimate)
+        outcomes[place] = replace(outcomes[place], reading=reading, pixels=prepared[place], estimate=estimate)
     return outcomes

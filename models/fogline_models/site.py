@@ -54,6 +54,13 @@ def similarities(first: Floats, second: Floats) -> Floats:
     return kernel
 
 
+def sparing(before: Floats, after: Floats, log_edges: Floats, under_m: float) -> Floats:
+    """The corrected distributions, but the original wherever either of the two reads under this."""
+    spared_bins = np.exp(log_edges[1:]).round() <= under_m
+    spared = np.maximum(before @ spared_bins, after @ spared_bins) >= 0.5
+    return np.where(spared[:, None], before, after)
+
+
 @dataclass(frozen=True)
 class SiteCorrection:
     """Kernel ridge regression of the networks' error, in log metres."""
@@ -92,6 +99,4 @@ class SiteCorrection:
         fitted = np.diff((1 + np.tanh(steps * _LOGISTIC_PER_DEVIATION / 2)) / 2, prepend=0, append=1)
         trust = np.minimum(nearest[:, None] / self.familiar, 1) ** 4
         blended = trust * fitted + (1 - trust) * distributions
-        spared_bins = np.exp(log_edges[1:]).round() <= self.spares_under_m
-        spared = np.maximum(distributions @ spared_bins, blended @ spared_bins) >= 0.5
-        return np.where(spared[:, None], distributions, blended)
+        return sparing(distributions, blended, log_edges, float(self.spares_under_m))

@@ -10,6 +10,7 @@ from av.container import InputContainer
 
 from fogline_models.errors import NotAPictureError, PictureError
 from fogline_models.frame import Frame
+from fogline_models.keyframe import decoded_alone
 from fogline_models.picture_file import require_gradable_size
 
 # Containers alone: a playlist would have FFmpeg open other files and addresses.
@@ -98,11 +99,9 @@ def _due_keyframes(container: InputContainer, due: _Due) -> Iterator[tuple[float
     decoder = container.streams.video[0].codec_context
     for offset_s, packet in _packets(container):
         if packet.is_keyframe and due(offset_s):
-            frames = decoder.decode(packet) + decoder.decode(None)
-            decoder.flush_buffers()
-            if not frames:
+            if (frame := decoded_alone(decoder, packet)) is None:
                 raise PictureError(f"the keyframe at {offset_s:.1f} s cannot be decoded")
-            yield offset_s, frames[0]
+            yield offset_s, frame
 
 
 def _due_frames(container: InputContainer, due: _Due) -> Iterator[tuple[float, av.VideoFrame]]:

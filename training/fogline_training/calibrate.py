@@ -4,18 +4,19 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from fogline_models.bundle import MANIFEST_FILE, Bundle, checksum, site_file
-from fogline_models.errors import PictureError
-from fogline_models.frame import Frame
+from fogline_models.errors import writing_into
+from fogline_models.fusion import Estimate
 from fogline_models.grader import Grader
+from fogline_models.grading_files import graded
 from fogline_models.pixels import Floats
-from fogline_models.scales import CEILING_M, GRADE_CUTS_M
-from fogline_models.site import SiteCorrection, contrast_features, layout
+from fogline_models.scales import CEILING_M, CLEAR_M, FOG_M
+from fogline_models.site import SiteCorrection, contrast_features, layout, sparing
 from fogline_training.errors import TrainingError
 from fogline_training.labels.label import Label
 from fogline_training.labels.sources import Labels
@@ -24,7 +25,6 @@ from fogline_training.site_fitting import Observations, fitted_and_tried
 
 _LEAST_DAYS, _LEAST_FOGGY_DAYS = 3, 2
 _LEAST_GAIN = 0.05
-_CLEAR_M, _ALERT_M = GRADE_CUTS_M[-1], GRADE_CUTS_M[-2]
 
 
 @dataclass(frozen=True)
@@ -46,35 +46,25 @@ def calibrate(labels: Labels, out: Path, start: Bundle) -> dict[str, Verdict]:
             f"{start.folder} already corrects the camera {done[0]!r}; calibrate the bundle it was made from"
         )
     verdicts = {camera: _verdict(each, grader, labels.faults) for camera, each in by_camera.items()}
-    try:
+    with writing_into(out):
         _write(out, start, {camera: each.correction for camera, each in verdicts.items()})
-    except OSError as error:
-        raise TrainingError(f"{out} cannot be written to: {error.strerror}") from error
     return verdicts
 
 
 def _observed(labels: Sequence[Label], grader: Grader, faults: list[str]) -> Observations | None:
     rows = []
-    for label in reported(labels, f"grading {labels[0].camera or 'the pictures'}"):
-        try:
-            picture = grader.prepare(Frame.from_file(label.path))
-        except PictureError as error:
-            faults.append(f"{label.path}: {error}")
-            continue
-        if label.day is None:
+    outcomes = graded([label.path for label in labels], grader)
+    job = f"grading {labels[0].camera or 'the pictures'}"
+    for label, outcome in zip(reported(labels, job), outcomes, strict=True):
+        if (estimate := outcome.estimate) is None or (picture := outcome.pixels) is None:
+            faults.append(f"{label.path}: {outcome.fault}")
+        elif label.day is None:
             faults.append(f"{label.path}: no time, so its day is unknown")
-        elif (estimate := grader.assess([picture])[0]).fault:
+        elif estimate.fault:
             faults.append(f"{label.path}: the picture is unusable ({estimate.fault})")
         else:
-            rows.append(
-                (
-                    estimate.distribution,
-                    contrast_features(picture),
-                    layout(picture),
-                    label.typical_m,
-                    label.day,
-                )
-            )
+            seen = estimate.distribution, contrast_features(picture), layout(picture), estimate.sees_to_m
+            rows.append((*seen, label.typical_m, label.day))
     return Observations(*map(np.array, zip(*rows, strict=True))) if rows else None
 
 
@@ -85,34 +75,34 @@ def _verdict(labels: Sequence[Label], grader: Grader, faults: list[str]) -> Verd
             None, f"it takes usable pictures from {_LEAST_DAYS} days or more to check a correction"
         )
     # Without fog, a correction would learn to answer "clear" and be right every time.
-    if len(set(seen.days[seen.true_m < _ALERT_M])) < _LEAST_FOGGY_DAYS:
-        return Verdict(
-            None, f"it takes fog under {_ALERT_M} m on {_LEAST_FOGGY_DAYS} days or more to check one"
-        )
+    if len(set(seen.days[seen.true_m < FOG_M])) < _LEAST_FOGGY_DAYS:
+        return Verdict(None, f"it takes fog under {FOG_M} m on {_LEAST_FOGGY_DAYS} days or more to check one")
     error_before, wrong_before = _score(seen.distributions, seen, grader)
+    log_edges = grader.fusion.log_edges
+    correction, tried = fitted_and_tried(seen, log_edges)
     # A few foggy days may be too few to improve on the alerts, and yet the thin haze can be put right.
-    for spares_under_m, scope in ((0, ""), (_ALERT_M, f"from {_ALERT_M} m up, ")):
-        correction, tried = fitted_and_tried(seen, grader.fusion.log_edges, spares_under_m)
-        error, wrong = _score(tried, seen, grader)
+    for spares_under_m, scope in ((0, ""), (FOG_M, f"from {FOG_M} m up, ")):
+        error, wrong = _score(sparing(seen.distributions, tried, log_edges, spares_under_m), seen, grader)
         why = (
             f"{scope}on days left out, the error went from {np.expm1(error_before):.0%} "
             f"to {np.expm1(error):.0%}, and missed or false alerts from {wrong_before} to {wrong}"
         )
         if error < error_before * (1 - _LEAST_GAIN) and wrong <= wrong_before:
-            return Verdict(correction, why)
+            return Verdict(replace(correction, spares_under_m=np.array(spares_under_m)), why)
     return Verdict(None, why)
 
 
 def _score(distributions: Floats, seen: Observations, grader: Grader) -> tuple[float, int]:
     """The mean error in log metres, rare grades weighted up, and the frames that alert wrongly."""
-    read_m = np.array([grader.fusion.quantiles_m(each)[1] for each in distributions])
+    views = zip(distributions, seen.sees_to_m.tolist(), strict=True)
+    estimates = (Estimate(distribution, None, sees_to_m, None) for distribution, sees_to_m in views)
+    read_m = np.array([grader.fusion.reading(each).visibility_m for each in estimates])
     errors = np.abs(np.log(read_m / np.minimum(seen.true_m, CEILING_M)))
-    wrong = np.where(read_m < _ALERT_M, seen.true_m >= _CLEAR_M, seen.true_m < _ALERT_M)
+    wrong = np.where(read_m < FOG_M, seen.true_m >= CLEAR_M, seen.true_m < FOG_M)
     return float(np.average(errors, weights=np.sqrt(seen.rarity))), int(wrong.sum())
 
 
 def _write(out: Path, start: Bundle, corrections: Mapping[str, SiteCorrection | None]) -> None:
-    out.mkdir(parents=True, exist_ok=True)
     sha256, sites = dict(start.manifest.sha256), set(start.manifest.sites)
     with tempfile.TemporaryDirectory(dir=out) as scratch:
         folder = Path(scratch)

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ValidationError
 
 from fogline_models.bundle import MANIFEST_FILE
-from fogline_models.errors import describe_invalid
+from fogline_models.errors import describe_invalid, writing_into
 from fogline_training.errors import TrainingError
 from fogline_training.files import written_whole
 from fogline_training.labels.sources import write_labels
@@ -67,14 +67,11 @@ class Run:
                 )
         elif taken := [name for name in (MANIFEST_FILE, TEST_FILE) if (out / name).exists()]:
             raise TrainingError(f"{out} already holds {taken[0]}; choose another --out")
-        try:
-            run.work.mkdir(parents=True, exist_ok=True)
+        with writing_into(run.work):
             with written_whole(run.work / _PLAN_FILE) as partial:
                 partial.write_text(plan.model_dump_json(indent=1), "utf-8")
             if plan.labelled:
                 write_labels(out / TEST_FILE, plan.labelled.test)
-        except OSError as error:
-            raise TrainingError(f"{out} cannot be written to: {error.strerror}") from error
         return run
 
     def checkpoint(self, network: str) -> Path:

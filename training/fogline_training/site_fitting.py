@@ -23,6 +23,7 @@ class Observations:
     distributions: Floats
     features: Floats
     layouts: Floats
+    sees_to_m: NDArray[np.intp]
     true_m: Floats
     days: NDArray[np.str_]
 
@@ -44,9 +45,7 @@ class Observations:
         return weights
 
 
-def fitted_and_tried(
-    seen: Observations, log_edges: Floats, spares_under_m: float
-) -> tuple[SiteCorrection, Floats]:
+def fitted_and_tried(seen: Observations, log_edges: Floats) -> tuple[SiteCorrection, Floats]:
     """The correction from every day, and each picture's distribution from one that left its day out."""
     folds = _folds_by_day(seen)
     left_out = [(folds == fold, _fitted(seen[folds != fold], log_edges)) for fold in np.unique(folds)]
@@ -57,7 +56,7 @@ def fitted_and_tried(
         likeness[rows] = (seen.layouts[rows] @ site.layouts.T).max(1)
     # How wrong, and how unfamiliar, a new day turns out to be.
     limits = {
-        "spares_under_m": np.array(spares_under_m),
+        "spares_under_m": np.array(0),
         "deviation": np.maximum(
             np.quantile(abs(errors[seen.true_m < CEILING_M]), 0.8) / _DEVIATIONS_TO_80_PERCENT,
             _SMALLEST_DEVIATION,

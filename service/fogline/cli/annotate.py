@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from fogline.cli.grade_report import metres
-from fogline_models.errors import FoglineError
+from fogline_models.errors import writing_into
 from fogline_models.frame import Frame
 from fogline_models.reading import Reading
 
@@ -28,11 +28,8 @@ class Annotator:
         self._uses[name.casefold()] += 1  # Two folders may hold the same name.
         use = self._uses[name.casefold()]
         path = self._folder / f"{name}{f'.{use}' if use > 1 else ''}{self.SUFFIX}"
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
+        with writing_into(self._folder):
             path.write_bytes(_drawn(frame, reading).jpeg(_LARGEST_SIDE))
-        except OSError as error:
-            raise FoglineError(f"{path} cannot be written: {error.strerror}") from error
 
 
 def _caption(reading: Reading) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fogline.cli import options
-from fogline_models.errors import FoglineError
+from fogline_models.errors import writing_into
 
 
 def evaluate(
@@ -43,10 +43,7 @@ def evaluate(
     for name in columns[0]:
         table.add_row(name, *(each[name] for each in columns))
     Console().print(table)
-    try:
-        out.mkdir(parents=True, exist_ok=True)
+    with writing_into(out):
         (out / "report.json").write_text(report.model_dump_json(indent=2), "utf-8")
         (out / "report.html").write_text(page(report, evaluations), "utf-8", "replace")
-    except OSError as error:
-        raise FoglineError(f"{out} cannot be written to: {error.strerror}") from error
     typer.echo(f"Wrote report.html and report.json in {out}")

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import typer
 
-from fogline_models.errors import FoglineError
+from fogline_models.errors import FoglineError, writing_into
 
 
 def _zone(name: str) -> ZoneInfo:
@@ -57,11 +57,8 @@ def label(
     if not labels.usable:
         hint = "; check --timezone and --tolerance" if labels.faults else ""
         raise FoglineError(f"no picture in {frames} matches a measurement{hint}")
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
+    with writing_into(out.parent):
         write_labels(out, labels.usable)
-    except OSError as error:
-        raise FoglineError(f"{out} cannot be written: {error.strerror}") from error
     typer.echo(
         f"{len(labels.usable)} frames labelled in {out}; {len(labels.faults)} not matched, "
         f"and {len(log.faults)} rows of the log left out"

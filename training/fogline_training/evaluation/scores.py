@@ -9,10 +9,8 @@ from typing import Self
 from pydantic import BaseModel, computed_field
 
 from fogline_models.reading import Reading
-from fogline_models.scales import CEILING_M, GRADE_CUTS_M, grade_of, level_of
+from fogline_models.scales import CEILING_M, CLEAR_M, FOG_M, grade_of, level_of
 from fogline_training.labels.label import GRADE_SPANS, Label
-
-_FOG_M, _CLEAR_M = GRADE_CUTS_M[-2], GRADE_CUTS_M[-1]
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ def scored(pairs: Sequence[Pair]) -> Scores:
         (metres, pair.reading) for pair in pairs if (metres := pair.label.measured_m) and metres < CEILING_M
     ]
     read_in_fog_m = [
-        pair.reading.visibility_m or math.inf for pair in pairs if pair.grades[-1] < grade_of(_FOG_M)
+        pair.reading.visibility_m or math.inf for pair in pairs if pair.grades[-1] < grade_of(FOG_M)
     ]
     return Scores(
         pictures=len(pairs),
@@ -118,12 +116,12 @@ def scored(pairs: Sequence[Pair]) -> Scores:
         rmse_m=_root_mean_square(
             [each.visibility_m - metres for metres, each in measured if each.visibility_m]
         ),
-        fog_detected=Share.true_among(read_m < _CLEAR_M for read_m in read_in_fog_m),
-        fog_alerted=Share.true_among(read_m < _FOG_M for read_m in read_in_fog_m),
+        fog_detected=Share.true_among(read_m < CLEAR_M for read_m in read_in_fog_m),
+        fog_alerted=Share.true_among(read_m < FOG_M for read_m in read_in_fog_m),
         false_alarms=Share.true_among(
-            (pair.reading.visibility_m or math.inf) < _FOG_M
+            (pair.reading.visibility_m or math.inf) < FOG_M
             for pair in pairs
-            if pair.grades[0] >= grade_of(_CLEAR_M)
+            if pair.grades[0] >= grade_of(CLEAR_M)
         ),
         interval_coverage=Share.true_among(
             each.interval_m is not None and each.interval_m[0] <= metres <= each.interval_m[1]
@@ -142,9 +140,9 @@ def headlines(scores: Scores) -> dict[str, str]:
         "Macro-F1": f"{scores.macro_f1:.3f}",
         "RMSE in grades": "-" if scores.rmse_grades is None else f"{scores.rmse_grades:.3f}",
         f"RMSE under {CEILING_M} m": "-" if scores.rmse_m is None else f"{scores.rmse_m:.0f} m",
-        f"Fog detected (under {_FOG_M} m, read under {_CLEAR_M})": str(scores.fog_detected),
-        f"Fog alerted (under {_FOG_M} m, read so)": str(scores.fog_alerted),
-        f"False alarms ({_CLEAR_M} m or more, read under {_FOG_M})": str(scores.false_alarms),
+        f"Fog detected (under {FOG_M} m, read under {CLEAR_M})": str(scores.fog_detected),
+        f"Fog alerted (under {FOG_M} m, read so)": str(scores.fog_alerted),
+        f"False alarms ({CLEAR_M} m or more, read under {FOG_M})": str(scores.false_alarms),
         f"80% interval holds (under {CEILING_M} m)": str(scores.interval_coverage),
         "Unusable": str(scores.unusable),
     }

@@ -17,7 +17,7 @@ from fogline_training.labels.label import GRADE_SPANS, LEVEL_SPANS, Label, Span
 from fogline_training.labels.times import TimeColumn, time_in_name
 
 LIST_FILE = "labels.csv"
-_COLUMNS = ("visibility_m", "grade", "level")
+LABEL_COLUMNS = ("visibility_m", "grade", "level")
 _LABEL_LIKE = re.compile(r"vis|vsby|mor(?:m|km|ft)?$|grade|level|label|class")
 _WEATHER = re.compile(r"(?<![a-z])(?:fog(?:gy)?|mist|haze|dense)(?![a-z])", re.IGNORECASE)
 _FORMULA = re.compile(r"[=+\-@\t\r']")
@@ -84,7 +84,7 @@ def write_labels(path: Path, labels: Iterable[Label]) -> None:
 
 
 def _from_table(listing: Path) -> Labels:
-    rows = read_table(listing, ["file", _COLUMNS])
+    rows = read_table(listing, ["file", LABEL_COLUMNS])
     times = TimeColumn((row.cells.get("time", "") for row in rows), str(listing))
     labels = Labels()
     by_path: dict[Path, Label] = {}
@@ -107,10 +107,10 @@ def _from_row(listing: Path, row: Row, times: TimeColumn) -> Label:
     except ValueError as error:
         raise row.error(f"time: {error}") from error
     camera = (row.text("camera") or "").removeprefix("'") or None
-    return Label(path=listed_path(listing, row), span_m=_span_in_row(row), camera=camera, time=time)
+    return Label(path=listed_path(listing, row), span_m=span_in_row(row), camera=camera, time=time)
 
 
-def _span_in_row(row: Row) -> Span:
+def span_in_row(row: Row) -> Span:
     if span := _range_span(row.text("visibility_m") or ""):
         return span
     if (metres := metres_in(row, "visibility_m", "m")) is not None:
