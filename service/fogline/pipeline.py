@@ -1,37 +1,23 @@
 """From a camera's frame to a graded report, which `watch.status.fold` turns into events. No Redis here."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from fogline.camera import Box, CameraOptions
-from fogline.watch.reports import Graded, Trouble, Unchanged
+from fogline.watch.memory import Memory
+from fogline.watch.reports import Graded, Sample, Trouble, Unchanged
 from fogline_models.frame import Frame
 from fogline_models.pixels import Pixels, resized
 
 if TYPE_CHECKING:  # Capture processes import this module, and must not load ONNX Runtime.
     from fogline_models.grader import Grader
 
+__all__ = ["Message", "Sample", "grade", "prepare"]
+
 WHOLE: Box = (0, 0, 1, 1)
-
-
-@dataclass(frozen=True)
-class Sample:
-    """A picture on its way to the grader."""
-
-    camera: str
-    captured_at: datetime
-    expires_at: datetime
-    pixels: Pixels
-    reader: str
-    roi: Box | None = None
-    jpeg: bytes | None = None
-
-
 Message = Sample | Unchanged | Trouble
 
 
@@ -54,21 +40,17 @@ def prepare(frame: Frame, camera: CameraOptions, size: int) -> Pixels:
     return np.asarray(painted, np.uint8)
 
 
-def grade(grader: "Grader", samples: Sequence[Sample]) -> list[Graded]:
-    reports = []
-    readings = grader.grade([sample.pixels for sample in samples], [sample.camera for sample in samples])
-    for sample, reading in zip(samples, readings, strict=True):
-        if sample.roi and reading.region:
-            reading = reading.model_copy(update={"region": _in_whole_picture(reading.region, sample.roi)})
-        reports.append(Graded(sample.camera, sample.captured_at, sample.expires_at, reading, sample.reader))
-    return reports
+def grade(
+    grader: "Grader", samples: Sequence[Sample], memories: Mapping[str, Memory] | None = None
+) -> list[Graded]:
+    """Each camera's samples come in order of time. A camera with no memory is judged by its frame alone."""
+    estimates = grader.assess([sample.pixels for sample in samples], [sample.camera for sample in samples])
+    return [
+        ((memories or {}).get(sample.camera) or Memory()).see(sample, estimate, grader.fusion)
+        for sample, estimate in zip(samples, estimates, strict=True)
+    ]
 
 
 def _slices(box: Box, width: int, height: int) -> tuple[slice, slice]:
     left, top, right, bottom = box
     return np.s_[round(top * height) : round(bottom * height), round(left * width) : round(right * width)]
-
-
-def _in_whole_picture(region: Box, roi: Box) -> tuple[float, ...]:
-    corner, extent = np.array(roi[:2]), np.subtract(roi[2:], roi[:2])
-    return tuple((corner + np.reshape(region, (2, 2)) * extent).round(3).ravel().tolist())

@@ -1,5 +1,6 @@
 """`fogline serve` and `fogline worker` as processes, on real RTSP and Redis servers."""
 
+import json
 from contextlib import chdir
 from datetime import datetime
 
@@ -131,3 +132,20 @@ def test_workers_share_cameras_take_over_from_the_dead_and_report_fog_seen_while
     assert len(set(stamps)) == len(stamps)
     assert redis_server.client.keys("fogline:lease:*") == []
     assert "s3cr" not in serve.output() + one.output() + two.output()
+
+
+def test_a_clear_view_outlasts_a_restart_and_fog_is_looked_at_again_at_once(tmp_path, web):
+    visibility_m = clips.CLEAR_M
+    web.routes["/road.jpg"] = lambda _: Reply(clips.road_jpeg(visibility_m, seed=None))
+    inventory = write_inventory(tmp_path, {"k1": web.url("/road.jpg")})
+    with Serve(tmp_path, "--cameras", inventory, interval_s=0.3) as serve:
+        eventually(lambda: serve.get("/v1/cameras/k1")["reference"] == "ready")
+        clear_view = serve.api.get("/v1/cameras/k1/reference").raise_for_status().content
+    visibility_m = clips.FOG_M
+    # No second picture would come for an hour, had the first not looked foggy.
+    with Serve(tmp_path, "--cameras", inventory, interval_s=3600) as serve:
+        (alert,) = eventually(lambda: serve.get("/v1/alerts"))
+        assert serve.get("/v1/cameras/k1")["reference"] == "ready"
+        assert serve.api.get("/v1/cameras/k1/reference").content == clear_view
+        picture = serve.api.get(f"/v1/alerts/{alert['id']}/picture").raise_for_status()
+        assert json.loads(picture.headers["Fogline-Reading"])["visibility_m"] < 200

@@ -1,16 +1,18 @@
-"""Listing alerts, and clearing one by hand."""
+"""Listing alerts, acknowledging them, and clearing one by hand."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from fogline.api.context import TheService
+from fogline.api.context import Service, TheService
+from fogline.api.pictures import Jpeg, answer
 from fogline.api.problems import documented
 from fogline.clock import utc_now
 from fogline.errors import NotFoundError
-from fogline.watch.alerts import AlertEvent
-from fogline.watch.status import dismissed
+from fogline.watch.alerts import Acknowledgement, AlertEvent
+from fogline.watch.status import Change, Status, acknowledged, dismissed
 
 router = APIRouter(prefix="/v1/alerts", tags=["alerts"], responses=documented(503))
 
@@ -19,6 +21,13 @@ class Clearance(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     reason: str = Field(min_length=1, max_length=300)
+
+
+class OperatorsWord(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    by: str | None = Field(None, max_length=100)
+    note: str | None = Field(None, max_length=300)
 
 
 @router.get("")
@@ -38,10 +47,30 @@ def list_alerts(
 @router.post("/{alert_id}/clear", responses=documented(404))
 def clear_alert(alert_id: str, clearance: Clearance, service: TheService) -> AlertEvent:
     """Clear an alert by hand. If the camera still shows fog, a new alert is raised."""
-    ledger, reason = service.store.ledger, f"cleared by hand: {clearance.reason}"
+    reason = f"cleared by hand: {clearance.reason}"
+    return _amended(service, alert_id, lambda status: dismissed(status, alert_id, utc_now(), reason))
+
+
+@router.post("/{alert_id}/acknowledge", responses=documented(404))
+def acknowledge_alert(alert_id: str, service: TheService, word: OperatorsWord | None = None) -> AlertEvent:
+    """Record that someone has seen an alert. It stays in force. The first acknowledgement stands."""
+    seen = Acknowledgement(time=utc_now(), **(word or OperatorsWord()).model_dump())
+    return _amended(service, alert_id, lambda status: acknowledged(status, alert_id, seen))
+
+
+@router.get("/{alert_id}/picture", response_class=Jpeg, status_code=200, responses=documented(404))
+def alert_picture(alert_id: str, service: TheService) -> Jpeg:
+    """The picture that raised an alert, or that last worsened it."""
+    return answer(
+        service.store.archive.alert_picture(alert_id), "there is no picture of an alert with this id"
+    )
+
+
+def _amended(service: Service, alert_id: str, change: Callable[[Status], Change]) -> AlertEvent:
+    ledger = service.store.ledger
     for camera, status in ledger.alerting().items():
-        if status.has_alert(alert_id) and (
-            event := ledger.amend(camera, lambda latest: dismissed(latest, alert_id, utc_now(), reason))
-        ):
-            return event
+        if status.has_alert(alert_id):
+            event = ledger.amend(camera, change) or next(ledger.statuses([camera])).watch.alert
+            if event and event.id == alert_id:
+                return event
     raise NotFoundError("no alert with this id is in force")

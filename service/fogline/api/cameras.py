@@ -1,7 +1,5 @@
 """Listing, adding, changing, pausing and removing cameras."""
 
-from datetime import UTC
-from email.utils import format_datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
@@ -9,11 +7,11 @@ from pydantic import AwareDatetime, Field, ValidationError
 
 from fogline import address
 from fogline.api.context import Service, TheService
+from fogline.api.pictures import Jpeg, answer
 from fogline.api.problems import documented
 from fogline.api.views import CameraView, PastReading
 from fogline.camera import Camera, CameraOptions, CameraSpec, Text, Url
 from fogline.clock import utc_now
-from fogline.errors import NotFoundError
 from fogline_models.errors import FoglineError, describe_invalid
 
 router = APIRouter(prefix="/v1/cameras", tags=["cameras"], responses=documented(404, 503))
@@ -90,15 +88,18 @@ def past_readings(
     ]
 
 
-@router.get(
-    "/{camera_id}/snapshot", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}}
-)
-def snapshot(camera_id: str, service: TheService) -> Response:
-    """The last picture that was stored. Last-Modified says when it was taken."""
-    if (picture := service.store.archive.picture(camera_id)) is None:
-        raise NotFoundError("there is no picture from a camera with this id")
-    taken = format_datetime(picture.captured_at.astimezone(UTC), usegmt=True)
-    return Response(picture.jpeg, headers={"Last-Modified": taken}, media_type="image/jpeg")
+@router.get("/{camera_id}/snapshot", response_class=Jpeg, status_code=200)
+def snapshot(camera_id: str, service: TheService) -> Jpeg:
+    """The last picture that was stored, with its time in Last-Modified and its reading in Fogline-Reading."""
+    return answer(service.store.archive.picture(camera_id), "there is no picture from a camera with this id")
+
+
+@router.get("/{camera_id}/reference", response_class=Jpeg, status_code=200)
+def clear_view(camera_id: str, service: TheService) -> Jpeg:
+    """How the camera's present view looked in clear air."""
+    slot = next(service.store.ledger.statuses([camera_id])).insight.slot
+    picture = None if slot is None else service.store.archive.memories.clear_picture(camera_id, slot)
+    return answer(picture, "no camera with this id has seen its present view in clear air")
 
 
 def _view(camera_id: str, service: Service) -> CameraView:

@@ -9,6 +9,7 @@ from fogline import address
 from fogline.camera import Camera, CameraOptions, Origin
 from fogline.watch.alerts import AlertEvent
 from fogline.watch.history import Point
+from fogline.watch.reports import ReferenceState, Trend
 from fogline.watch.status import State, Status
 from fogline_models.reading import Reading
 from fogline_models.scales import Level, grade_of, level_of
@@ -19,12 +20,20 @@ class Condition(NamedTuple):
     detail: str | None
     reading: Reading | None
     alert: AlertEvent | None
+    trend: Trend | None = None
+    reference: ReferenceState | None = None
+    lens_dirty: bool = False
 
 
 def condition(camera: Camera, status: Status, now: datetime) -> Condition:
     if why := camera.why_inactive:
         return Condition("offline", why, None, None)
-    return Condition(*status.at(now), status.alert_at(now))
+    state, detail, reading = status.at(now)
+    insight = status.insight
+    trend = insight.trend if reading else None
+    return Condition(
+        state, detail, reading, status.alert_at(now), trend, insight.reference, insight.lens_dirty
+    )
 
 
 class CameraView(CameraOptions):
@@ -36,6 +45,9 @@ class CameraView(CameraOptions):
     reading_with: str | None = Field(description="keyframes, every frame, opencv, snapshot or hls.")
     reading: Reading | None = Field(description="Null unless it is current.")
     alert: AlertEvent | None
+    trend: Trend | None = Field(description="Against the last quarter of an hour.")
+    reference: ReferenceState | None = Field(description="Whether it knows this view in clear air.")
+    lens_dirty: bool
 
     @classmethod
     def of(cls, camera: Camera, status: Status, now: datetime) -> Self:

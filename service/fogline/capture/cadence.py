@@ -1,6 +1,10 @@
 """When the next picture is due."""
 
-_EARLY = 0.15  # Of the interval. A keyframe that comes a little early is better than the next one.
+HURRIED_S = 2.0
+_EARLY = 0.15  # Of the wait. A keyframe that comes a little early is better than the next one.
+# Fog that wavers around a limit asks for haste again and again, on every camera of a road at once.
+_MOST_HURRIED = 8
+_EARNED_PER_PICTURE = 0.25
 
 
 class Cadence:
@@ -9,14 +13,26 @@ class Cadence:
     def __init__(self, interval_s: float) -> None:
         self.interval_s = interval_s
         self._due_at: float | None = None
+        self._taken_at = 0.0
+        self._is_hurried = False
+        self._may_hurry: float = _MOST_HURRIED
 
     def is_due(self, now: float) -> bool:
-        return self.wait_s(now) <= self.interval_s * _EARLY
+        return self.wait_s(now) <= (HURRIED_S if self._is_hurried else self.interval_s) * _EARLY
 
     def wait_s(self, now: float) -> float:
-        return 0 if self._due_at is None else max(0, self._due_at - now)
+        if self._due_at is None:
+            return 0
+        return max(0, (self._taken_at + HURRIED_S if self._is_hurried else self._due_at) - now)
+
+    def hurry(self) -> None:
+        """Brings the next picture forward. Any thread may call this."""
+        self._is_hurried = self.interval_s > HURRIED_S and self._may_hurry >= 1
 
     def taken(self, now: float) -> None:
-        if self._due_at is None or now - self._due_at > self.interval_s * (1 - _EARLY):
+        was_hurried, self._is_hurried = self._is_hurried, False
+        self._may_hurry = min(self._may_hurry + (-1 if was_hurried else _EARNED_PER_PICTURE), _MOST_HURRIED)
+        if self._due_at is None or was_hurried or now - self._due_at > self.interval_s * (1 - _EARLY):
             self._due_at = now
         self._due_at += self.interval_s
+        self._taken_at = now

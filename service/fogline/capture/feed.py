@@ -16,7 +16,7 @@ from fogline.capture.opencv import OpenCvSource
 from fogline.capture.retries import Retries
 from fogline.capture.rtsp import RtspSource
 from fogline.capture.sampling import Sampling
-from fogline.capture.source import CaptureError, Idle, Picture, SamePicture, Source
+from fogline.capture.source import CaptureError, Idle, Picture, SamePicture, Source, UntilDue
 from fogline.clock import utc_now
 from fogline.pipeline import Message, Sample
 from fogline.watch.reports import Trouble, Unchanged
@@ -45,12 +45,19 @@ class Feed(threading.Thread):
         self.sampling = Sampling(camera, input_size)
         self._camera, self._send = camera, send
         self._source = source_for(self.sampling)
-        self._stopping = threading.Event()
+        self._stopping, self._wake = threading.Event(), threading.Event()
         self._expected_at = self._next_jpeg_at = time.monotonic()
         self._retries = Retries(has_login=bool(camera.username))
 
     def stop(self) -> None:
         self._stopping.set()
+        self._wake.set()
+
+    def hurry(self) -> None:
+        """The next picture comes soon, and whole, since an alert may have to show it."""
+        self._next_jpeg_at = 0
+        self.sampling.cadence.hurry()
+        self._wake.set()
 
     def is_stuck(self) -> bool:
         return time.monotonic() > self._expected_at + _STUCK_AFTER_S
@@ -70,6 +77,8 @@ class Feed(threading.Thread):
                 for event in events:
                     if isinstance(event, Idle):
                         self._wait(event.seconds)
+                    elif isinstance(event, UntilDue):
+                        self._wait_until_due()
                     else:
                         self._report(event)
                     if self._stopping.is_set():
@@ -92,6 +101,12 @@ class Feed(threading.Thread):
         if seconds:
             self._stopping.wait(seconds)
 
+    def _wait_until_due(self) -> None:
+        while not self._stopping.is_set() and (wait_s := self.sampling.cadence.wait_s(time.monotonic())):
+            self._expected_at = time.monotonic() + wait_s
+            self._wake.wait(wait_s)
+            self._wake.clear()
+
     def _report(self, event: Picture | SamePicture | CaptureError) -> None:
         if self._stopping.is_set():
             return
@@ -112,7 +127,8 @@ class Feed(threading.Thread):
         )
 
     def _jpeg(self, picture: Picture) -> bytes | None:
-        if time.monotonic() < self._next_jpeg_at:
+        # A snapshot can raise an alert alone, so there may be no second chance to get its picture.
+        if time.monotonic() < self._next_jpeg_at and self.sampling.facts.reader != "snapshot":
             return None
         self._next_jpeg_at = time.monotonic() + STORED_PICTURE_EVERY_S
         return picture.frame.jpeg(STORED_PICTURE_SIDE)

@@ -10,7 +10,7 @@ import m3u8
 
 from fogline.capture.decoder import Decoder
 from fogline.capture.sampling import Sampling
-from fogline.capture.source import CaptureError, Events, Idle
+from fogline.capture.source import CaptureError, Events, Idle, UntilDue
 from fogline.capture.web import Web, read_body
 from fogline_models.frame import Frame
 
@@ -40,9 +40,12 @@ class Hls:
             segment_s = min(max(playlist.target_duration or 1, 1), 30)
             yield from self._look(web, url, playlist, segment_s)
             now = time.monotonic()
-            wait_s = sampling.cadence.wait_s(now) or segment_s / 2
-            # Only successive segments can tell a frozen picture from a looped one.
-            yield Idle(min(wait_s, segment_s) if sampling.freeze.is_suspicious(now) else wait_s)
+            if not (wait_s := sampling.cadence.wait_s(now)):
+                yield Idle(segment_s / 2)
+            elif sampling.freeze.is_suspicious(now):
+                yield Idle(min(wait_s, segment_s))  # Only successive segments tell frozen from looped.
+            else:
+                yield UntilDue()
             url, playlist = _fetched(web, url)
 
     def _look(self, web: Web, url: str, playlist: Any, segment_s: float) -> Events:

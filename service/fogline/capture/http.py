@@ -6,7 +6,7 @@ from fogline.capture.hls import Hls, is_playlist
 from fogline.capture.mjpeg import read_mjpeg
 from fogline.capture.sampling import Sampling
 from fogline.capture.snapshots import Snapshots
-from fogline.capture.source import Events, Idle
+from fogline.capture.source import Events, UntilDue
 from fogline.capture.web import Web, read_body
 from fogline.clock import utc_now
 
@@ -33,4 +33,4 @@ class HttpSource:
                 sampling.facts.received_bytes += len(body)
                 sampling.cadence.taken(asked_at)
                 yield self._snapshots.judge(response, body, utc_now())
-                yield Idle(sampling.cadence.wait_s(time.monotonic()))
+                yield UntilDue()

@@ -32,6 +32,10 @@ class Idle:
     seconds: float = 0
 
 
+class UntilDue:
+    """The reader has nothing to do until the next picture is due."""
+
+
 class CaptureError(FoglineError):
     """Raised, it ends the connection. Yielded, it is reported while the reader carries on."""
 
@@ -40,7 +44,7 @@ class CaptureError(FoglineError):
         self.state: TroubleState = state
 
 
-Events = Generator[Picture | SamePicture | Idle | CaptureError, None, None]
+Events = Generator[Picture | SamePicture | Idle | UntilDue | CaptureError, None, None]
 
 
 class Source(Protocol):

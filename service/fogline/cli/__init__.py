@@ -11,13 +11,14 @@ from fogline.cli.evaluate import evaluate
 from fogline.cli.grade import grade
 from fogline.cli.label import label
 from fogline.cli.probe import probe
+from fogline.cli.replay import replay
 from fogline.cli.serve import serve, worker
 from fogline.cli.train import export, train
 from fogline.logs import configure_logging
 from fogline_models.errors import FoglineError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, grade, serve, worker, probe, label, train, export, calibrate, evaluate):
+for command in (demo, grade, serve, worker, probe, replay, label, train, export, calibrate, evaluate):
     app.command()(command)
 
 

@@ -1,4 +1,4 @@
-"""What has happened: the two streams, each camera's history, and its latest picture."""
+"""What has happened: the two streams, each camera's history, and the pictures."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,17 +8,15 @@ from typing import NamedTuple
 from fogline.settings import Retention
 from fogline.store import keys
 from fogline.store.connection import Redis, reaching_redis
+from fogline.store.memories import Memories
+from fogline.store.pictures import packed, unpacked
 from fogline.watch.alerts import AlertEvent
 from fogline.watch.history import Point, surplus
+from fogline.watch.keepsakes import Keepsakes, StoredPicture
 from fogline_models.reading import Reading
 
 STREAMS = {"alert": keys.ALERTS, "reading": keys.READINGS}
 _PAGE = 1000
-
-
-class StoredPicture(NamedTuple):
-    jpeg: bytes
-    captured_at: datetime
 
 
 class Entry(NamedTuple):
@@ -31,6 +29,7 @@ class Archive:
     def __init__(self, redis: Redis, retention: Retention) -> None:
         self._redis = redis
         self.retention = retention
+        self.memories = Memories(redis)
 
     def add_reading(self, pipe: Redis, reading: Reading) -> None:
         assert reading.camera is not None
@@ -42,17 +41,28 @@ class Archive:
 
     def add_event(self, pipe: Redis, event: AlertEvent) -> None:
         pipe.xadd(keys.ALERTS, {"data": event.model_dump_json()}, maxlen=self.retention.alert_events)
+        pipe.rpush(keys.alert_life(event.id), event.model_dump_json())
+        pipe.ltrim(keys.alert_life(event.id), -_PAGE, -1)
+        if event.kind == "cleared":
+            for key in (keys.alert_life(event.id), keys.alert_picture(event.id)):
+                pipe.expire(key, timedelta(hours=self.retention.picture_hours))
 
-    def add_picture(self, pipe: Redis, camera: str, picture: StoredPicture) -> None:
-        pipe.hset(
-            keys.picture(camera), mapping={"jpeg": picture.jpeg, "time": picture.captured_at.isoformat()}
-        )
-        pipe.expire(keys.picture(camera), timedelta(hours=self.retention.picture_hours))
+    def add_alert_picture(self, pipe: Redis, alert_id: str, picture: StoredPicture) -> None:
+        pipe.hset(keys.alert_picture(alert_id), mapping=packed(picture))
+
+    def add_keepsakes(self, pipe: Redis, camera: str, keepsakes: Keepsakes) -> None:
+        if keepsakes.picture:
+            pipe.hset(keys.picture(camera), mapping=packed(keepsakes.picture))
+            pipe.expire(keys.picture(camera), timedelta(hours=self.retention.picture_hours))
+        self.memories.add(pipe, camera, keepsakes)
 
     @reaching_redis()
     def picture(self, camera: str) -> StoredPicture | None:
-        jpeg, time = self._redis.hmget(keys.picture(camera), ["jpeg", "time"])
-        return StoredPicture(jpeg, datetime.fromisoformat(time.decode())) if jpeg else None
+        return unpacked(self._redis, keys.picture(camera))
+
+    @reaching_redis()
+    def alert_picture(self, alert_id: str) -> StoredPicture | None:
+        return unpacked(self._redis, keys.alert_picture(alert_id))
 
     @reaching_redis()
     def history(self, camera: str, since: datetime | None = None, limit: int = -1) -> list[Point]:
@@ -79,6 +89,21 @@ class Archive:
         return list(latest.values())
 
     @reaching_redis()
+    def alert_events(self, alert_id: str) -> list[AlertEvent]:
+        """One alert's events, oldest first. An old alert's are looked for in the stream."""
+        texts = self._redis.lrange(keys.alert_life(alert_id), 0, -1)
+        recent = [AlertEvent.model_validate_json(text) for text in texts]
+        if recent and (recent[0].kind == "raised" or len(recent) == _PAGE):
+            return recent
+        events: list[AlertEvent] = []
+        for event in self._events_newest_first(holding=json.dumps(alert_id).encode()):
+            if event.id == alert_id:
+                events.append(event)
+                if event.kind == "raised":
+                    break
+        return events[::-1] or recent
+
+    @reaching_redis()
     def ends(self) -> dict[str, str]:
         """The position of the last entry of each stream."""
         last = {name: self._redis.xrevrange(key, count=1) for name, key in STREAMS.items()}
@@ -92,10 +117,11 @@ class Archive:
             for position, fields in self._redis.xrange(STREAMS[name], f"({start}", count=_PAGE)
         ]
 
-    def _events_newest_first(self) -> Iterator[AlertEvent]:
+    def _events_newest_first(self, holding: bytes = b"") -> Iterator[AlertEvent]:
         end = b"+"
         while page := self._redis.xrevrange(keys.ALERTS, end, count=_PAGE):
-            yield from (AlertEvent.model_validate_json(fields[b"data"]) for _, fields in page)
+            texts = (fields[b"data"] for _, fields in page)
+            yield from (AlertEvent.model_validate_json(text) for text in texts if holding in text)
             end = b"(" + page[-1][0]
 
 

@@ -44,3 +44,16 @@ def alert_picture(alert_id: str) -> str:
 
 def correction_picture(correction_id: str) -> str:
     return f"fogline:correction-picture:{correction_id}"
+
+
+def webhook_lease(name: str) -> str:
+    return f"fogline:webhook-lease:{name}"
+
+
+def webhook_group(name: str) -> str:
+    """A consumer group on ALERTS."""
+    return f"webhook:{name}"
+
+
+def alert_life(alert_id: str) -> str:
+    return f"fogline:alert-life:{alert_id}"

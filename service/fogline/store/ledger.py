@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from fogline.store import keys
-from fogline.store.archive import Archive, StoredPicture
+from fogline.store.archive import Archive
 from fogline.store.connection import Redis, reaching_redis
 from fogline.watch.alerts import AlertEvent
+from fogline.watch.keepsakes import NOTHING, Keepsakes, StoredPicture
 from fogline.watch.reports import Report
 from fogline.watch.status import Change, Status
 
@@ -21,6 +22,7 @@ class Published:
     refused: set[str]  # Cameras whose lease the worker does not hold.
     events: list[AlertEvent] = field(default_factory=list)
     moved: dict[str, Status] = field(default_factory=dict)  # Cameras whose state has changed.
+    suspect: set[str] = field(default_factory=set)  # Cameras whose picture suggests more fog.
 
 
 class Ledger:
@@ -45,7 +47,7 @@ class Ledger:
         self,
         worker: str,
         reports: Sequence[Report],
-        pictures: Mapping[str, StoredPicture],
+        keepsakes: Mapping[str, Keepsakes],
         fold: Callable[[Status, Report], Change],
     ) -> Published:
         """Folds in the reports on cameras whose lease the worker holds at the moment of writing."""
@@ -61,11 +63,15 @@ class Ledger:
                 if report.camera in after:
                     changes.append(fold(after[report.camera], report))
                     after[report.camera] = changes[-1].status
-            pipe.multi()
-            self._write(pipe, before, after, changes)
-            for camera in pictures.keys() & after.keys():
-                self._archive.add_picture(pipe, camera, pictures[camera])
             published.events = [change.event for change in changes if change.event]
+            evidence = dict(self._evidence(published.events, before, keepsakes))
+            pipe.multi()
+            for alert_id, picture in evidence.items():
+                self._archive.add_alert_picture(pipe, alert_id, picture)
+            self._write(pipe, before, after, changes)
+            for camera in keepsakes.keys() & after.keys():
+                self._archive.add_keepsakes(pipe, camera, keepsakes[camera])
+            published.suspect = {camera for camera, status in after.items() if status.suspects_fog}
             published.moved = {
                 camera: new for camera, new in after.items() if new.state != before[camera].state
             }
@@ -96,6 +102,20 @@ class Ledger:
         pipe.multi()
         self._write(pipe, before, {camera: each.status for camera, each in changes.items()}, changes.values())
         return [each.event for each in changes.values() if each.event]
+
+    def _evidence(
+        self, events: Sequence[AlertEvent], before: Mapping[str, Status], keepsakes: Mapping[str, Keepsakes]
+    ) -> Iterator[tuple[str, StoredPicture]]:
+        """For each alert that is raised or worsened, a picture that shows its fog, if there is one."""
+        alerts = {camera: status.watch.alert for camera, status in before.items()}
+        for event in events:
+            earlier, alerts[event.camera] = alerts[event.camera], event
+            if event.kind == "raised" or (earlier and event.below_m < earlier.below_m):
+                picture = keepsakes.get(event.camera, NOTHING).worst_picture or self._archive.picture(
+                    event.camera
+                )
+                if picture and picture.visibility_m < event.below_m:
+                    yield event.id, picture
 
     def _write(
         self,

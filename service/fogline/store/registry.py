@@ -107,7 +107,7 @@ class Registry:
 def _write(pipe: Redis, camera_id: str, camera: Camera | None) -> None:
     if camera is None:
         pipe.hdel(keys.CAMERAS, camera_id)
-        pipe.delete(keys.picture(camera_id))
+        pipe.delete(keys.picture(camera_id), keys.memory(camera_id), keys.clear_view(camera_id))
         pipe.set(keys.lease(camera_id), _WITHDRAWN, ex=timedelta(days=1))
         return
     pipe.hset(keys.CAMERAS, camera_id, camera.model_dump_json(exclude_defaults=True))

@@ -10,6 +10,16 @@ from fogline.watch.policy import AlertPolicy
 
 Kind = Literal["raised", "changed", "cleared"]
 
+_PUNCTUAL = 0.98  # A keyframe that comes a moment early must not cost the wait for another.
+
+
+class Acknowledgement(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    time: datetime
+    by: str | None = None
+    note: str | None = None
+
 
 class AlertEvent(BaseModel):
     """A step in an alert's life. The latest event is the alert as it stands."""
@@ -32,6 +42,7 @@ class AlertEvent(BaseModel):
     reason: str | None = Field(
         None, description="Why it is unconfirmed, or was cleared other than by clear air."
     )
+    acknowledged: Acknowledgement | None = Field(None, description="Null again when the alert worsens.")
 
     def followed_by(self, kind: Kind, time: datetime, **changes: Any) -> Self:
         moved_on = {"sequence": self.sequence + 1, "kind": kind, "time": max(time, self.time), "reason": None}
@@ -57,22 +68,37 @@ class AlertWatch(BaseModel):
     thinning: Thinning | None = None
 
     def saw(
-        self, camera: str, time: datetime, visibility_m: int, policy: AlertPolicy, fresh: bool = True
+        self,
+        camera: str,
+        time: datetime,
+        visibility_m: int,
+        policy: AlertPolicy,
+        fresh: bool = True,
+        frame_m: int | None = None,
     ) -> tuple["AlertWatch", AlertEvent | None]:
-        """A picture that is not `fresh` was seen before and still stands. It can raise, but never ease."""
+        """A picture that is not `fresh` was seen before and still stands. It can raise, but never ease.
+
+        Either the smoothed visibility or the frame's own starts the count, and a change needs both.
+        """
+        frame_m = frame_m or visibility_m
         called_for, held = policy.rank(visibility_m), policy.held_rank(visibility_m)
+        agreed, suggested = sorted([called_for, policy.rank(frame_m)])
         # An alert raised under other settings may be above every limit, while its fog is not.
         in_force = max(policy.rank(self.alert.below_m - 1), min(called_for, 1)) if self.alert else 0
         rank, thicker_since, thinning = in_force, None, None
-        if called_for > in_force:
+        if suggested > in_force:
             thicker_since = self.thicker_since or time
-            if (time - thicker_since).total_seconds() >= policy.raise_after_s:
-                rank, thicker_since = called_for, None
+            if (
+                agreed > in_force
+                and (time - thicker_since).total_seconds() >= policy.raise_after_s * _PUNCTUAL
+            ):
+                rank, thicker_since = agreed, None
         elif held > in_force:  # Fog that wavers around a limit must still raise an alert.
             thicker_since = self.thicker_since
-        elif self.alert and held < max(in_force, 1):
+        if self.alert and held < max(in_force, 1):
             thinning = self._thinning(time, held)
-            if fresh and (time - thinning.since).total_seconds() >= policy.clear_after_s:
+            may_ease = fresh and policy.held_rank(frame_m) <= thinning.rank
+            if may_ease and (time - thinning.since).total_seconds() >= policy.clear_after_s:
                 rank = thinning.rank
                 thinning = Thinning(since=time, rank=held) if held < rank else None
         event = self._event(camera, time, visibility_m, rank, policy)
@@ -85,6 +111,15 @@ class AlertWatch(BaseModel):
         if self.alert and self.alert.confirmed:
             event = self.alert.followed_by("changed", time, confirmed=False, reason=reason)
         return AlertWatch(alert=event or self.alert, thicker_since=self.thicker_since), event
+
+    def acknowledged(self, acknowledgement: Acknowledgement) -> tuple["AlertWatch", AlertEvent | None]:
+        """The first acknowledgement stands, so that sending it again changes nothing."""
+        if self.alert is None or self.alert.acknowledged:
+            return self, None
+        event = self.alert.followed_by(
+            "changed", acknowledgement.time, acknowledged=acknowledgement, reason=self.alert.reason
+        )
+        return self.model_copy(update={"alert": event}), event
 
     def dismissed(self, time: datetime, reason: str) -> tuple["AlertWatch", AlertEvent | None]:
         event = self.alert and self.alert.followed_by("cleared", time, confirmed=False, reason=reason)
@@ -114,4 +149,6 @@ class AlertWatch(BaseModel):
             )
         if self.alert.confirmed and all(getattr(self.alert, key) == value for key, value in step):
             return None
+        if step.below_m < self.alert.below_m:
+            seen["acknowledged"] = None
         return self.alert.followed_by("changed", time, **seen)

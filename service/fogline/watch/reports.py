@@ -1,12 +1,39 @@
 """What can be learnt about a camera at one moment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from fogline_models.reading import Reading
+from fogline.watch.keepsakes import NOTHING, Keepsakes
+from fogline_models.pixels import Pixels
+from fogline_models.reading import Reading, Region
 
 TroubleState = Literal["stale", "offline", "unauthorized", "unusable"]
+Trend = Literal["thickening", "steady", "lifting"]
+ReferenceState = Literal["learning", "ready"]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A picture on its way to the grader."""
+
+    camera: str
+    captured_at: datetime
+    expires_at: datetime
+    pixels: Pixels
+    reader: str
+    roi: Region | None = None
+    jpeg: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Insight:
+    """What a camera's past adds to its reading."""
+
+    trend: Trend | None = None
+    reference: ReferenceState | None = None
+    slot: int | None = None  # Of the clear view in use, once that has a picture.
+    lens_dirty: bool = False
 
 
 @dataclass(frozen=True)
@@ -16,6 +43,8 @@ class Graded:
     expires_at: datetime
     reading: Reading
     reader: str
+    insight: Insight = field(default_factory=Insight)
+    keepsakes: Keepsakes = NOTHING
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from fogline.watch.alerts import AlertEvent, AlertWatch
+from fogline.watch.alerts import Acknowledgement, AlertEvent, AlertWatch
 from fogline.watch.policy import AlertPolicy
-from fogline.watch.reports import Graded, Report, Trouble, Unchanged
+from fogline.watch.reports import Graded, Insight, Report, Trouble, Unchanged
 from fogline_models.reading import Reading
 
 State = Literal["connecting", "online", "unusable", "stale", "offline", "unauthorized"]
@@ -34,6 +34,7 @@ class Status(BaseModel):
     reading: Reading | None = None
     expires_at: datetime | None = None
     noticed_at: datetime | None = None  # Of the last report that was not a picture.
+    insight: Insight = Insight()
     watch: AlertWatch = AlertWatch()
 
     @property
@@ -54,6 +55,11 @@ class Status(BaseModel):
         if alert and alert.confirmed and self.at(now)[0] == "stale":
             return alert.model_copy(update={"confirmed": False, "reason": EXPIRED})
         return alert
+
+    @property
+    def suspects_fog(self) -> bool:
+        """Thicker than the alert in force, if any, allows for. Another picture would help to settle it."""
+        return self.watch.thicker_since is not None and self.state == "online"
 
     def has_alert(self, alert_id: str) -> bool:
         return self.watch.alert is not None and self.watch.alert.id == alert_id
@@ -94,6 +100,12 @@ def dismissed(status: Status, alert_id: str, now: datetime, reason: str) -> Chan
     )
 
 
+def acknowledged(status: Status, alert_id: str, acknowledgement: Acknowledgement) -> Change:
+    if not status.has_alert(alert_id):
+        return Change(status)
+    return _changed(status, status.watch.acknowledged(acknowledgement))
+
+
 def withdrawn(status: Status, now: datetime, reason: str) -> Change:
     """For a camera that is no longer watched: its alert ends, and it starts afresh if it comes back."""
     return Change(Status(), status.watch.dismissed(now, reason)[1])
@@ -107,13 +119,14 @@ def _outdated(time: datetime, last: datetime | None, now: datetime) -> bool:
 def _graded(status: Status, report: Graded, policy: AlertPolicy, now: datetime) -> Change:
     if report.captured_at == status.captured_at or _outdated(report.captured_at, status.captured_at, now):
         return Change(status)
-    stamp = {
-        "camera": report.camera,
-        "time": report.captured_at,
-        "frame_visibility_m": report.reading.visibility_m,
-    }
-    reading = report.reading.model_copy(update=stamp)
+    reading = _stamped(report)
     return _seen(status, report, reading, report.captured_at, policy)._replace(reading=reading)
+
+
+def _stamped(report: Graded) -> Reading:
+    frame_m = report.reading.frame_visibility_m or report.reading.visibility_m
+    stamp = {"camera": report.camera, "time": report.captured_at, "frame_visibility_m": frame_m}
+    return report.reading.model_copy(update=stamp)
 
 
 def _troubled(status: Status, trouble: Trouble) -> Change:
@@ -124,7 +137,9 @@ def _troubled(status: Status, trouble: Trouble) -> Change:
 def _still_standing(status: Status, report: Unchanged, policy: AlertPolicy, now: datetime) -> Change:
     dated_earlier_by = status.captured_at - report.captured_at if status.captured_at else timedelta.max
     if status.reading and timedelta(0) <= dated_earlier_by <= _DATING_ERROR:
-        return _seen(status, report, status.reading, report.time, policy)
+        is_same = report.graded and report.captured_at == status.captured_at
+        reading = _stamped(report.graded) if report.graded and is_same else status.reading
+        return _seen(status, report, reading, report.time, policy)
     if report.graded:
         return _graded(status, replace(report.graded, expires_at=report.expires_at), policy, now)
     return Change(status)
@@ -142,9 +157,8 @@ def _seen(
             watch = watch.after_gap(is_long=time > watch.thicker_since + lifetime + _LONGEST_GAP)
         outcome = watch.went_blind(time, f"unusable: {reading.reason}")
     else:
-        outcome = watch.saw(
-            report.camera, time, reading.visibility_m, policy, fresh=isinstance(report, Graded)
-        )
+        fresh, frame_m = isinstance(report, Graded), reading.frame_visibility_m
+        outcome = watch.saw(report.camera, time, reading.visibility_m, policy, fresh, frame_m)
         outcome = outcome[0], _within_view(outcome[1], reading.sees_to_m, policy)
     return _changed(
         status,
@@ -153,6 +167,7 @@ def _seen(
         detail=reading.reason,
         troubled=False,
         reader=report.reader if isinstance(report, Graded) else status.reader,
+        insight=report.insight if isinstance(report, Graded) else status.insight,
         reading=reading,
         expires_at=report.expires_at,
     )

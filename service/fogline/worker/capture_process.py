@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fogline.capture.feed import Feed
 from fogline.children import Parent
 from fogline.logs import configure_logging
-from fogline.worker.orders import PULSE_S, CaptureSetup, Orders
+from fogline.worker.orders import PULSE_S, CaptureSetup, Hurry, Orders
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,11 @@ class _Feeds:
     parent: Parent
     running: dict[str, Feed]
 
-    def follow(self, orders: Orders) -> None:
+    def follow(self, orders: Orders | Hurry) -> None:
+        if isinstance(orders, frozenset):
+            for camera_id in orders & self.running.keys():
+                self.running[camera_id].hurry()
+            return
         for camera_id, camera in orders.items():
             if old := self.running.pop(camera_id, None):
                 old.stop()

@@ -2,13 +2,14 @@
 
 import threading
 import time
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping
 
 from fogline import pipeline
 from fogline.pipeline import Message, Sample
-from fogline.store.archive import StoredPicture
 from fogline.tally import Tally
-from fogline.watch.reports import Graded, Unchanged
+from fogline.watch.clear_view import ClearView
+from fogline.watch.memory import Memory
+from fogline.watch.reports import Graded, Report, Unchanged
 from fogline.worker.mailbox import Mailbox
 from fogline.worker.outbox import Outbox
 from fogline_models.grader import Grader
@@ -20,8 +21,14 @@ class Grading(threading.Thread):
     def __init__(self, grader: Grader, mailbox: Mailbox, outbox: Outbox, tally: Tally) -> None:
         super().__init__(daemon=True)
         self._grader, self._mailbox, self._outbox, self._tally = grader, mailbox, outbox, tally
-        self._last: dict[str, Graded] = {}
+        self._memories: dict[str, Memory] = {}
         self._busy_since: float | None = None
+
+    def strangers(self, cameras: Collection[str]) -> list[str]:
+        return [camera for camera in cameras if camera not in self._memories]
+
+    def remember_only(self, cameras: Collection[str], recalled: Mapping[str, Iterable[ClearView]]) -> None:
+        self._memories = {each: self._memories.get(each) or Memory(recalled[each]) for each in cameras}
 
     def has_failed(self) -> bool:
         busy_since = self._busy_since
@@ -31,20 +38,19 @@ class Grading(threading.Thread):
 
     def run(self) -> None:
         while messages := self._mailbox.take(self._grader.max_batch):
+            memories, graded = self._memories, {}
             if samples := [message for message in messages if isinstance(message, Sample)]:
                 self._busy_since = time.monotonic()
-                self._last |= {report.camera: report for report in pipeline.grade(self._grader, samples)}
+                graded = {report.camera: report for report in pipeline.grade(self._grader, samples, memories)}
                 self._tally.observe("batch", time.monotonic() - self._busy_since)
                 self._busy_since = None
             for message in messages:
-                self._pass_on(message)
+                self._outbox.add(self._report(message, graded, memories))
 
-    def _pass_on(self, message: Message) -> None:
-        last = self._last.get(message.camera)
+    def _report(
+        self, message: Message, graded: Mapping[str, Graded], memories: Mapping[str, Memory]
+    ) -> Report:
         if isinstance(message, Sample):
-            picture = StoredPicture(message.jpeg, message.captured_at) if message.jpeg else None
-            self._outbox.add(self._last[message.camera], picture)
-        elif isinstance(message, Unchanged) and last and last.captured_at == message.captured_at:
-            self._outbox.add(replace(message, graded=last))
-        else:
-            self._outbox.add(message)
+            return graded[message.camera]
+        memory = memories.get(message.camera)
+        return memory.standing(message) if memory and isinstance(message, Unchanged) else message

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fogline.camera import Camera
 
 Orders = dict[str, Camera | None]  # A camera to start or restart, or None to stop it.
+Hurry = frozenset[str]  # Cameras whose next picture is wanted soon.
 
 PULSE_S = 5
 

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from functools import partial
 
@@ -11,7 +11,7 @@ from fogline.camera import Camera
 from fogline.children import Child
 from fogline.pipeline import Message
 from fogline.tally import Tally
-from fogline.worker.orders import PULSE_S, CaptureSetup, Orders
+from fogline.worker.orders import PULSE_S, CaptureSetup, Hurry, Orders
 
 logger = logging.getLogger(__name__)
 
@@ -88,6 +88,11 @@ class CapturePool:
         for process in self._processes:
             process.send_orders()
         self._retire([process for process in self._processes if not process.cameras])
+
+    def hurry(self, cameras: Set[str]) -> None:
+        for process in self._processes:
+            if own := Hurry(camera for camera in cameras if camera in process.cameras):
+                process.child.send(own)
 
     def close(self) -> None:
         self._retire(list(self._processes))

@@ -88,6 +88,8 @@ class Worker:
         self._share.renew(active)
         self._announce()
         self._share.rebalance(active, may_release=len(self._outbox) < _REPORTS_PER_TRANSACTION)
+        recalled = self._store.archive.memories.views(self._grading.strangers(self._share.held))
+        self._grading.remember_only(self._share.held, recalled)
         self._cameras = {key: active[key].paced(self._rules.interval_s) for key in self._share.held}
         self._pool.run_only(self._cameras)
         self._outbox.keep_only(self._cameras)
@@ -108,18 +110,19 @@ class Worker:
         self._tally.handed_over(counts)
 
     def _publish(self, wait_s: float) -> None:
-        reports, pictures = self._outbox.oldest(_REPORTS_PER_TRANSACTION, wait_s)
+        reports, keepsakes = self._outbox.oldest(_REPORTS_PER_TRANSACTION, wait_s)
         if not reports:
             return
         published = self._store.ledger.publish(
             self.id,
             list(reports.values()),
-            pictures,
+            keepsakes,
             lambda status, report: fold(status, report, self._rules.alerts, utc_now()),
         )
         self._outbox.published(
-            [n for n, report in reports.items() if report.camera not in published.refused], pictures
+            [n for n, report in reports.items() if report.camera not in published.refused], keepsakes
         )
+        self._pool.hurry(published.suspect)
         if published.refused:  # The next round either takes these leases back or drops the reports.
             self._next_round_at = 0
         _log(published)

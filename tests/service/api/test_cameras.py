@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from fogline.clock import utc_now
-from fogline.store.archive import StoredPicture
+from fogline.watch.keepsakes import Keepsakes, StoredPicture
 from fogline.watch.policy import AlertPolicy
 from fogline.watch.status import fold
 from tests.support.reports import graded
@@ -22,13 +22,9 @@ def camera(api, redis_server):
 
 def show_fog(api, age_s=0, camera="k1"):
     """Publishes two foggy readings, as a worker would."""
-    store, now = api.service.store, utc_now() - timedelta(seconds=age_s)
-    store.fleet.hold("w1", [camera], 300)
+    now = utc_now() - timedelta(seconds=age_s)
     reports = [graded(now - timedelta(seconds=10), 160, camera), graded(now, 150, camera)]
-    pictures = {camera: StoredPicture(b"jpeg", now)}
-    store.ledger.publish(
-        "w1", reports, pictures, lambda status, report: fold(status, report, AlertPolicy(), utc_now())
-    )
+    publish(api, reports, {camera: Keepsakes(StoredPicture(b"jpeg", now))})
 
 
 def test_a_new_camera_is_connecting_and_exports_no_visibility(api):
@@ -156,3 +152,38 @@ def test_the_openapi_document_types_its_answers(api):
     assert {"id", "state", "reading", "alert"} <= document["components"]["schemas"]["CameraView"][
         "properties"
     ].keys()
+
+
+def test_an_acknowledgement_is_one_event_and_lasts_until_the_alert_worsens(api):
+    show_fog(api, age_s=20)
+    (alert,) = api.get("/v1/alerts").json()
+    path = f"/v1/alerts/{alert['id']}/acknowledge"
+    seen = api.post(path, json={"by": "desk 2"}).json()
+    assert (seen["kind"], seen["sequence"], seen["acknowledged"]["by"]) == ("changed", 2, "desk 2")
+    assert api.post(path).json() == api.get("/v1/alerts").json()[0] == seen
+    assert api.post("/v1/alerts/other/acknowledge").status_code == 404
+    publish(api, [graded(utc_now() - timedelta(seconds=age_s), 40) for age_s in (10, 0)])
+    (worse,) = api.get("/v1/alerts").json()
+    assert (worse["severity"], worse["acknowledged"]) == ("red", None)
+    assert [each.sequence for each in api.service.store.archive.alert_events(alert["id"])] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("pictured_m", "expected"), [([150, 2000], b"150"), ([2000], None)])
+def test_an_alert_shows_a_picture_of_its_fog_or_none(api, pictured_m, expected):
+    now, keepsakes = utc_now(), Keepsakes()
+    for metres in pictured_m:
+        picture = StoredPicture(b"%d" % metres, now, graded(now, metres).reading)
+        keepsakes = keepsakes.followed_by(Keepsakes(picture))
+    publish(api, [graded(now - timedelta(seconds=10), 160), graded(now, 150)], {"k1": keepsakes})
+    (alert,) = api.get("/v1/alerts").json()
+    answer = api.get(f"/v1/alerts/{alert['id']}/picture")
+    assert (answer.content if answer.is_success else None) == expected
+    assert json.loads(api.get("/v1/cameras/k1/snapshot").headers["Fogline-Reading"])["visibility_m"] == 2000
+
+
+def publish(api, reports, keepsakes=None):
+    store = api.service.store
+    store.fleet.hold("w1", [reports[0].camera], 300)
+    store.ledger.publish(
+        "w1", reports, keepsakes or {}, lambda status, report: fold(status, report, AlertPolicy(), utc_now())
+    )

@@ -40,3 +40,22 @@ def test_a_refused_login_waits_long_unless_it_has_just_worked_or_there_is_none()
     assert retries.delay_s(login_refused=True) <= 120
     assert retries.delay_s(login_refused=True) >= 600
     assert Retries(has_login=False).delay_s(login_refused=True) <= 1
+
+
+def test_haste_brings_one_picture_forward_and_the_interval_starts_from_it():
+    cadence = Cadence(10)
+    cadence.taken(0)
+    cadence.hurry()
+    assert (cadence.is_due(1), cadence.is_due(2)) == (False, True)
+    cadence.taken(2)
+    assert cadence.wait_s(2) == 10
+
+
+def test_endless_haste_costs_little_more_than_none():
+    cadence, taken = Cadence(10), 0
+    for now in range(0, 3600, 2):
+        if cadence.is_due(now):
+            cadence.taken(now)
+            cadence.hurry()
+            taken += 1
+    assert 360 < taken < 450

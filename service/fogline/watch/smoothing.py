@@ -1,0 +1,48 @@
+"""A camera's last few readings, as one steady reading and a trend."""
+
+import math
+from collections import deque
+from statistics import median
+
+from fogline.watch.reports import Trend
+from fogline_models.reading import Reading
+
+WINDOW_S = 45
+_TREND_POINT_EVERY_S = 30
+_TREND_OVER_S = 900
+_TREND_LONGEST_GAP_S = 2100
+_TREND_FACTOR = 1.4
+
+
+class Smoothing:
+    def __init__(self) -> None:
+        self._frames: deque[tuple[float, Reading]] = deque(maxlen=3)
+        self._past_m: deque[tuple[float, int]] = deque(maxlen=_TREND_OVER_S // _TREND_POINT_EVERY_S)
+
+    def add(self, now_s: float, frame: Reading) -> None:
+        self._frames.append((now_s, frame))
+
+    def steady(self, now_s: float) -> Reading:
+        """The median frame of the last three, whole, so that its figures agree. A lone frame stands alone."""
+        newest = self._frames[-1][1]
+        recent = [frame for at_s, frame in self._frames if 0 <= now_s - at_s <= WINDOW_S] or [newest]
+        chosen = sorted(recent, key=_metres)[1] if len(recent) == 3 else recent[0]
+        return chosen.model_copy(update={"frame_visibility_m": newest.visibility_m, "region": newest.region})
+
+    def trend(self, now_s: float, steady: Reading) -> Trend | None:
+        """Against the last quarter of an hour, or the last picture where pictures are rarer than that."""
+        ages_s = [(now_s - at_s, metres) for at_s, metres in self._past_m]
+        if not ages_s or abs(ages_s[-1][0]) >= _TREND_POINT_EVERY_S:
+            self._past_m.append((now_s, _metres(steady)))
+        past_m = [metres for age_s, metres in ages_s if 0 < age_s <= _TREND_OVER_S] or [
+            metres for age_s, metres in ages_s[-1:] if 0 < age_s <= _TREND_LONGEST_GAP_S
+        ]
+        if not past_m:
+            return None
+        change = math.log(_metres(steady) / median(past_m), _TREND_FACTOR)
+        return "thickening" if change <= -1 else "lifting" if change >= 1 else "steady"
+
+
+def _metres(reading: Reading) -> int:
+    assert reading.visibility_m is not None
+    return reading.visibility_m
