@@ -4,8 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from fogline_models.errors import TableError
-from fogline_models.tables import Row, read_table
+from fogline_models.tables import Row, TableError, read_table
 from fogline_training.errors import TrainingError
 from fogline_training.labels.label import Span
 from fogline_training.labels.sources import LABEL_COLUMNS, listed_path, listing_of, span_in_row
