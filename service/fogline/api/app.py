@@ -5,8 +5,9 @@ from importlib.metadata import version
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 
-from fogline.api import alerts, cameras, events, grade, health, metrics
+from fogline.api import alerts, cameras, corrections, events, grade, health, metrics, outputs, routes
 from fogline.api.access import Access
+from fogline.api.console import add_console
 from fogline.api.context import Service
 from fogline.api.limits import Limits
 from fogline.api.problems import documented, handle_errors
@@ -17,7 +18,7 @@ def create_app(service: Service) -> FastAPI:
         title="fogline",
         version=version("fogline"),
         summary="Visibility grades and fog alerts from highway cameras.",
-        docs_url=None,  # Both pages would load their scripts from another site.
+        docs_url=None,  # Both would load their scripts from another site. The console has its own /docs.
         redoc_url=None,
         redirect_slashes=False,
         responses=documented(400, 403, 413, 429),
@@ -25,10 +26,11 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     # Access checks the key. This only describes it in the OpenAPI document.
     keyed = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=documented(401, 422))
-    for module in (grade, cameras, alerts, events, metrics):
+    for module in (grade, outputs, cameras, routes, alerts, events, corrections, metrics):
         keyed.include_router(module.router)
     app.include_router(keyed)
     app.include_router(health.router)
+    add_console(app)
     handle_errors(app)
     app.add_middleware(Limits, max_uploads=service.settings.max_waiting_uploads, tally=service.tally)
     app.add_middleware(Access, settings=service.settings)

@@ -13,6 +13,7 @@ from fogline_models.picture_file import MAX_BYTES
 
 _MAX_JSON_BYTES = 2**16
 _MAX_UPLOAD_BYTES = MAX_BYTES + _MAX_JSON_BYTES  # Room for the multipart wrapping.
+_MOST_BYTES = {"/v1/grade": _MAX_UPLOAD_BYTES, "/v1/corrections": 2**19}  # A snapshot, in base64.
 _MAX_BYTES_IN_FLIGHT = 8 * _MAX_UPLOAD_BYTES
 _UPLOAD_S = 120
 _MAX_STREAMS = 100
@@ -30,22 +31,24 @@ class Limits:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         lane = scope["path"] if scope["path"] in self._lanes else "other"
-        most_bytes = _MAX_UPLOAD_BYTES if lane == "/v1/grade" else _MAX_JSON_BYTES
+        most_bytes = _MOST_BYTES.get(scope["path"], _MAX_JSON_BYTES)
         if int(Headers(scope=scope).get("content-length", 0)) > most_bytes:
             return await problem(413, _too_large(most_bytes))(scope, receive, send)
         if self._serving[lane] >= self._lanes.get(lane, _MAX_OTHERS):
             self._tally.add("requests_refused")
             return await problem(429, "too many requests are waiting")(scope, receive, send)
-        deadline = None if lane == "/v1/events" else asyncio.get_running_loop().time() + _UPLOAD_S
+        deadline: float | None = asyncio.get_running_loop().time() + _UPLOAD_S
         received = 0
 
         async def receive_within_limits() -> Message:
-            nonlocal received
+            nonlocal deadline, received
             try:
                 async with asyncio.timeout_at(deadline):
                     message = await receive()
             except TimeoutError:
                 raise HTTPException(408, f"the body did not arrive within {_UPLOAD_S} s") from None
+            if not message.get("more_body"):
+                deadline = None  # A long answer goes on listening, to notice that its client has left.
             received += len(message.get("body", b""))
             self._bytes_in_flight += len(message.get("body", b""))
             if received > most_bytes:

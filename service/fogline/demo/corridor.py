@@ -1,4 +1,4 @@
-"""A simulated road with a drifting fog bank, whose cameras are snapshot URLs on loopback."""
+"""A simulated road with a drifting fog bank, whose cameras are snapshot URLs."""
 
 import math
 import threading
@@ -6,30 +6,52 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from fogline.camera import Camera
+from fogline.errors import SettingsError
+from fogline.outputs.simulation import SIMULATED_PREFIX
 from fogline_models.frame import Frame
 from fogline_training.synthetic.road_view import RoadView
 
-PASS_S = 60  # For the bank to cross the road, and for the last alert to clear.
-_POSTS_KM = (0, 2, 4, 6, 8)
-_START_KM, _SPEED_KM_PER_S, _HALF_WIDTH_KM = -4.5, 0.33, 2.6
-_CLEAR_M, _DENSEST_M = 20_000, 40
+
+class _Site(NamedTuple):
+    name: str
+    seed: int | None  # None is a broken camera, to show how a blind one looks.
+
+
+PASS_S = 90  # For the bank to cross the road, and for the last alert to clear.
+_SITES = {
+    0: _Site("West junction", 0),
+    2: _Site("Water meadows", 2),
+    4: _Site("River bridge", 9),
+    6: _Site("Mill cutting", None),
+    8: _Site("Long wood", 14),
+    10: _Site("Low farm", 16),
+    12: _Site("Quarry bend", 15),
+    14: _Site("Services", 17),
+    16: _Site("North gantry", 5),
+    18: _Site("Summit", 3),
+}
+_START_KM, _SPEED_KM_PER_S, _DOUBLING_KM = -8.5, 0.4, 1.25
+_CLEAR_M, _DENSEST_M = 20_000, 30
 _WIDTH, _HEIGHT = 480, 270
 
 
 def fog_visibility_m(km: float, time_s: float) -> float:
     centre_km = _START_KM + _SPEED_KM_PER_S * (time_s % PASS_S)
-    density = math.exp(-(((km - centre_km) / _HALF_WIDTH_KM) ** 2))
-    return float(_CLEAR_M * (_DENSEST_M / _CLEAR_M) ** density)
+    return min(_CLEAR_M, _DENSEST_M * math.exp2(abs(km - centre_km) / _DOUBLING_KM))
 
 
 class Corridor:
-    def __init__(self) -> None:
-        self._views = {km: RoadView(km, _WIDTH, _HEIGHT) for km in _POSTS_KM}
+    def __init__(self, pass_s: float = PASS_S) -> None:
+        self._pace = PASS_S / pass_s
+        self._views = {
+            km: RoadView(site.seed, _WIDTH, _HEIGHT) for km, site in _SITES.items() if site.seed is not None
+        }
         self._started_at: float | None = None
         self.shown_m: dict[float | None, float] = {}  # The truth behind each camera's latest picture.
 
@@ -40,14 +62,14 @@ class Corridor:
 
     def jpeg(self, km: int) -> bytes:
         self._started_at = self._started_at or time.monotonic()
-        self.shown_m[km] = fog_visibility_m(km, self.time_s)
+        self.shown_m[km] = fog_visibility_m(km, self.time_s * self._pace)
         pixels = np.ascontiguousarray(self._views[km].render(self.time_s, self.shown_m[km]))
         cv2.putText(pixels, f"SIMULATED km {km}", (6, 14), cv2.FONT_HERSHEY_SIMPLEX, 0.4, (255, 255, 255))
         return Frame.from_rgb(pixels).jpeg(_WIDTH)
 
     @contextmanager
-    def cameras(self) -> Iterator[tuple[Camera, ...]]:
-        corridor, paths = self, {f"/{km}.jpg": km for km in _POSTS_KM}
+    def cameras(self, host: str = "127.0.0.1", port: int = 0) -> Iterator[tuple[Camera, ...]]:
+        corridor, paths = self, {f"/{km}.jpg": km for km in self._views}
 
         class Handler(BaseHTTPRequestHandler):
             timeout = 2
@@ -55,20 +77,33 @@ class Corridor:
             def do_GET(self) -> None:
                 jpeg = corridor.jpeg(paths[self.path]) if self.path in paths else b""
                 with suppress(ConnectionError):
-                    self.send_response(200 if jpeg else 404)
+                    self.send_response(200 if jpeg else 503)
                     self.end_headers()
                     self.wfile.write(jpeg)
 
             def log_message(self, *_: object) -> None:
                 pass
 
-        with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        class Server(HTTPServer):
+            request_queue_size = 4 * len(_SITES)  # Every camera may be asked at once.
+
+        try:
+            server = Server((host, port), Handler)
+        except OSError as error:
+            raise SettingsError(f"cannot listen on {host} port {port}: {error.strerror}") from error
+        with server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
-            base = f"http://127.0.0.1:{server.server_port}"
             try:
-                yield tuple(
-                    Camera(id=f"simulated-km{km}", url=base + path, route="Simulated road", km=km)
-                    for path, km in paths.items()
-                )
+                yield tuple(_camera(km, f"http://{host}:{server.server_port}") for km in _SITES)
             finally:
                 server.shutdown()
+
+
+def _camera(km: int, base_url: str) -> Camera:
+    return Camera(
+        id=f"{SIMULATED_PREFIX}km{km}",
+        url=f"{base_url}/{km}.jpg",
+        name=_SITES[km].name,
+        route="Simulated road",
+        km=km,
+    )

@@ -1,7 +1,10 @@
-"""Runs the service on the simulated corridor, and shows it in the terminal."""
+"""Runs the service on the simulated corridor, opens the console, and follows it in the terminal."""
 
+import os
+import sys
 import tempfile
 import threading
+import webbrowser
 from pathlib import Path
 
 from rich.console import Console
@@ -25,8 +28,8 @@ _BRISK = AlertPolicy(raise_after_s=1, clear_after_s=3)  # The weather here is mu
 _TABLE_EVERY_S = 15  # Where the output is not a terminal.
 
 
-def run_demo(stop: threading.Event, seconds: float, port: int, model: Path | None) -> None:
-    console, corridor = Console(highlight=False), Corridor()
+def run_demo(stop: threading.Event, seconds: float, port: int, model: Path | None, browser: bool) -> None:
+    console, corridor = Console(highlight=False, soft_wrap=True), Corridor()
     configure_logging("warning")
     with tempfile.TemporaryDirectory(prefix="fogline-demo-") as folder, corridor.cameras() as cameras:
         settings = Settings(
@@ -40,9 +43,17 @@ def run_demo(stop: threading.Event, seconds: float, port: int, model: Path | Non
         )
         with running(settings) as server:
             console.print("[bold]fogline demo[/]: simulated cameras and fog, read by the real service.")
-            console.print(f"The API is at {server.url}/v1/cameras. Ctrl-C stops it.\n")
+            console.print(f"The console is at {server.url}/ and the API at {server.url}/v1/cameras")
+            console.print("Ctrl-C stops it.\n")
+            if browser and _has_desktop():  # In a thread, since some browsers are waited for.
+                threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
             _follow(console, corridor, server, stop, seconds)
     console.print("To watch your own cameras: fogline serve --cameras cameras.csv")
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser on top of the table."""
+    return sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
 
 
 def _follow(
@@ -82,10 +93,11 @@ def _table(store: Store, corridor: Corridor) -> Table:
         title=f"Simulated road, {corridor.time_s:.0f} s",
     )
     for camera, status in store.cameras():
-        state, _, reading, alert = condition(camera, status, utc_now())
+        seen = condition(camera, status, utc_now())
+        reading, alert = seen.reading, seen.alert
         table.add_row(
             camera.id,
-            state,
+            seen.state,
             _metres(corridor.shown_m.get(camera.km)),
             _metres(reading.visibility_m if reading else None),
             str((reading and reading.grade) or ""),

@@ -10,6 +10,8 @@ from fogline.settings import Retention
 from fogline.store import keys
 from fogline.store.archive import Archive
 from fogline.store.connection import connect, reaching_redis
+from fogline.store.corrections import Corrections
+from fogline.store.deliveries import Deliveries
 from fogline.store.fleet import Fleet
 from fogline.store.ledger import Ledger
 from fogline.store.registry import Registry
@@ -27,6 +29,8 @@ class Store:
         self.ledger = Ledger(self._redis, self.archive)
         self.registry = Registry(self._redis, self.ledger)
         self.fleet = Fleet(self._redis)
+        self.corrections = Corrections(self._redis)
+        self.deliveries = Deliveries(self._redis)
 
     def cameras(self) -> Iterator[tuple[Camera, Status]]:
         listed = self.registry.all()

@@ -1,0 +1,42 @@
+"""The console and the API reference: their pages, their files, and what they ask for."""
+
+from pathlib import Path
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.responses import FileResponse, RedirectResponse
+from fastapi.staticfiles import StaticFiles
+
+from fogline.api.access import SIGN_IN_PATH
+from fogline.api.context import TheService
+from fogline.api.overview import overview
+
+_FILES = Path(__file__).parents[1] / "console"
+
+_router = APIRouter(include_in_schema=False)
+
+
+def add_console(app: FastAPI) -> None:
+    app.include_router(_router)
+    app.mount("/console", StaticFiles(directory=_FILES))
+    app.mount("/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
+
+
+@_router.api_route("/", methods=["GET", "HEAD"])
+async def console_page() -> FileResponse:
+    return FileResponse(_FILES / "index.html")
+
+
+@_router.get("/docs")
+async def reference_page() -> FileResponse:
+    return FileResponse(_FILES / "reference.html")
+
+
+@_router.get(SIGN_IN_PATH)
+async def signed_in() -> RedirectResponse:
+    return RedirectResponse("./")
+
+
+@_router.get("/console/overview")
+def console_overview(request: Request, service: TheService) -> Response:
+    text = overview(service, request.state.may_act).model_dump_json(exclude_none=True)
+    return Response(text, media_type="application/json")

@@ -1,0 +1,45 @@
+"""Corrections as a ZIP of labelled pictures, written as it is sent."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from zipstream import ZipStream
+
+from fogline.outputs.spreadsheet import table
+from fogline.store.corrections import Correction
+from fogline_models.scales import range_of
+
+_HEADER = ("file", "visibility_m", "camera", "time", "verdict", "shown_m", "model", "by", "note", "made_at")
+_NOT_TEXT = ("null", "not reported", "true", "false")
+
+
+def labels_zip(corrections: Iterable[Correction], picture: Callable[[str], bytes | None]) -> Iterator[bytes]:
+    archive, rows = ZipStream(), []
+    for correction in sorted(corrections, key=lambda each: (each.camera, each.time)):
+        if jpeg := picture(correction.id):  # It may have been removed since the download began.
+            name = f"pictures/{correction.time:%Y%m%dT%H%M%SZ}-{correction.id}.jpg"  # No user's text.
+            archive.add(jpeg, name)
+            rows.append(_row(name, correction))
+            yield b"".join(archive.all_files())
+    archive.add(table([_HEADER, *rows]), "labels.csv")
+    yield b"".join(archive.finalize())
+
+
+def _row(name: str, correction: Correction) -> tuple[object, ...]:
+    reading = correction.reading
+    return (
+        name,
+        correction.visibility_m or range_of(correction.grade),
+        _camera_cell(correction.camera),
+        correction.time.isoformat(),
+        correction.verdict,
+        reading and reading.visibility_m,
+        reading and reading.model,
+        correction.by,
+        correction.note,
+        correction.made_at.isoformat(),
+    )
+
+
+def _camera_cell(camera: str) -> str:
+    """The labels reader drops one apostrophe. It keeps `007` from becoming 7, and `null` from being blank."""
+    return camera if camera[0].isalpha() and camera.casefold() not in _NOT_TEXT else f"'{camera}"

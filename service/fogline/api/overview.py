@@ -1,0 +1,110 @@
+"""All that the console's first page shows, from one moment, in one small answer."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from fogline.api.context import Service
+from fogline.api.views import condition
+from fogline.clock import utc_now
+from fogline.outputs.simulation import is_simulated
+from fogline.store.corrections import MAX_CORRECTIONS
+from fogline.watch.alerts import AlertEvent
+from fogline.watch.corridor import NEIGHBOUR_KM, Post, Route, Sight, routes
+from fogline.watch.policy import AlertPolicy
+from fogline.watch.reports import Trend
+from fogline.watch.status import State
+from fogline_models.scales import CEILING_M, FLOOR_M, GRADE_CUTS_M, range_of
+
+
+class Tile(BaseModel):
+    id: str
+    name: str | None
+    route: str | None
+    km: float | None
+    state: State
+    detail: str | None
+    trend: Trend | None
+    lens_dirty: bool
+    alert: AlertEvent | None
+    sight: Sight
+    visibility_m: int | None
+    sees_to_m: int | None
+    grade: int | None
+
+
+class Limit(BaseModel):
+    below_m: int
+    severity: str
+    severity_number: int
+    advice: str | None
+
+
+class Scale(BaseModel):
+    limits: list[Limit]  # Thinnest fog first.
+    floor_m: int = FLOOR_M
+    ceiling_m: int = CEILING_M
+    neighbour_km: float = NEIGHBOUR_KM
+    grades: list[str] = [range_of(grade) for grade in range(1, len(GRADE_CUTS_M) + 2)]
+
+
+class Overview(BaseModel):
+    time: datetime
+    may_act: bool
+    simulated_cameras: int
+    interval_s: float
+    most_corrections: int = MAX_CORRECTIONS
+    scale: Scale
+    warnings: list[str]
+    cameras: list[Tile]
+    routes: list[Route]
+
+
+def overview(service: Service, may_act: bool) -> Overview:
+    policy, now = service.settings.alerts, utc_now()
+    posts, tiles = [], []
+    for camera, status in service.store.cameras():
+        seen = condition(camera, status, now)
+        posts.append(post := Post(camera.id, camera.route, camera.km, seen.reading, seen.alert))
+        tiles.append(
+            Tile(
+                id=camera.id,
+                name=camera.name,
+                route=camera.route,
+                km=camera.km,
+                state=seen.state,
+                detail=seen.detail,
+                trend=seen.trend,
+                lens_dirty=seen.lens_dirty,
+                alert=seen.alert,
+                sight=post.sight(policy),
+                visibility_m=post.visibility_m,
+                sees_to_m=post.sees_to_m,
+                grade=seen.reading.grade if seen.reading else None,
+            )
+        )
+    idle = [] if service.store.fleet.members()[0] else ["no worker is running, so no camera is being read"]
+    return Overview(
+        time=now,
+        may_act=may_act,
+        simulated_cameras=sum(is_simulated(tile.id) for tile in tiles),
+        interval_s=service.settings.interval_s,
+        scale=_scale(policy),
+        warnings=idle + service.housekeeping.warnings(),
+        cameras=tiles,
+        routes=routes(posts, policy),
+    )
+
+
+def _scale(policy: AlertPolicy) -> Scale:
+    return Scale(
+        limits=[
+            Limit(
+                below_m=step.below_m,
+                severity=step.severity,
+                severity_number=policy.severity_number(rank),
+                advice=step.advice,
+            )
+            for rank, step in enumerate(policy.steps, 1)
+        ]
+    )

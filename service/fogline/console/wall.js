@@ -1,0 +1,98 @@
+// The wall of cameras. Tiles are added as the operator scrolls, so its cost does not grow with the fleet.
+
+import { cameraPath } from "./api.js";
+import { h, redraw } from "./dom.js";
+import { live } from "./live.js";
+import { badge, cameraLink, look } from "./looks.js";
+import { picture } from "./picture.js";
+import { figure, joined, nameOf, placeOf, stateOf, trendOf } from "./words.js";
+
+const TILES_AT_A_TIME = 60;
+const PICTURE_EVERY_MS = 10_000;
+const FILTERS = {
+  All: () => true,
+  Fog: (camera) => camera.sight === "fog" || camera.sight === "suspect",
+  Blind: (camera) => !camera.visibility_m,
+  "Dirty lens": (camera) => camera.lens_dirty,
+};
+const chosen = { filter: "All", search: "", tiles: TILES_AT_A_TIME };
+
+function choose(changes) {
+  Object.assign(chosen, { tiles: TILES_AT_A_TIME }, changes);
+  redraw();
+}
+
+const showMore = () => choose({ tiles: chosen.tiles + TILES_AT_A_TIME });
+
+addEventListener("scroll", () => {
+  const more = document.querySelector("#wall .more");
+  if (more && more.getBoundingClientRect().top < 2 * innerHeight) showMore();
+});
+
+export function wallSection(cameras) {
+  const search = chosen.search.trim().toLowerCase();
+  const matches = (camera) => joined(camera.id, camera.name, placeOf(camera)).toLowerCase().includes(search);
+  const found = cameras.filter(FILTERS[chosen.filter]).filter((camera) => !search || matches(camera));
+  const none = cameras.length ? "No camera matches." : "There are no cameras yet. Add one to begin.";
+  const hidden = found.length - chosen.tiles;
+  return h(
+    "section",
+    { id: "wall", "data-key": "wall" },
+    h("div", { class: "heading" }, h("h2", {}, "Cameras"), filters(cameras), searchBox()),
+    h("div", { class: "wall" }, found.slice(0, chosen.tiles).map(tile)),
+    !found.length && h("p", { class: "empty" }, none),
+    hidden > 0 && h("button", { class: "more", onclick: showMore }, `${hidden} more`),
+  );
+}
+
+function filters(cameras) {
+  const buttons = Object.entries(FILTERS).map(([filter, passes]) =>
+    h(
+      "button",
+      { "aria-pressed": String(filter === chosen.filter), onclick: () => choose({ filter }) },
+      `${filter} `,
+      h("span", { class: "quiet" }, cameras.filter(passes).length),
+    ),
+  );
+  return h("div", { class: "choices" }, buttons);
+}
+
+const searchBox = () =>
+  h("input", {
+    type: "search",
+    placeholder: "Find a camera or route",
+    "aria-label": "Find a camera or route",
+    value: chosen.search,
+    oninput: (event) => choose({ search: event.target.value }),
+  });
+
+function tile(camera) {
+  const notes = joined(camera.lens_dirty && "dirty lens", camera.trend !== "steady" && trendOf(camera));
+  return h(
+    "a",
+    { class: "tile card", "data-key": camera.id, href: cameraLink(camera), ...look(camera) },
+    h(
+      "div",
+      { class: "view" },
+      camera.visibility_m ? snapshot(camera) : blindfold(camera),
+      badge(camera),
+      notes && h("span", { class: "notes" }, notes),
+    ),
+    h("p", {}, h("span", { class: "name" }, nameOf(camera)), h("strong", {}, figure(camera))),
+    h("p", { class: "quiet" }, h("span", { class: "name" }, placeOf(camera))),
+  );
+}
+
+function snapshot(camera) {
+  const period = Math.floor(Date.parse(live.overview.time) / PICTURE_EVERY_MS);
+  return picture(`${cameraPath(camera.id)}/snapshot`, { version: `${camera.grade} ${period}`, alt: "" });
+}
+
+/** In place of the last picture, which may show a clear road. */
+const blindfold = (camera) =>
+  h(
+    "div",
+    { class: "blindfold paint", "data-sight": "blind" },
+    h("strong", {}, stateOf(camera)),
+    h("span", {}, camera.detail !== "paused" && camera.detail),
+  );
