@@ -53,6 +53,8 @@ class Housekeeping:
                 logger.warning("%s", warning)
             self._in_touch_since, self._in_outage = time.monotonic(), False
         if self._must_load or self._store.registry.is_blank():
+            for webhook in self._settings.webhooks:  # Before any camera can raise an alert.
+                self._store.deliveries.enrol(webhook)
             self._store.set_rules(Rules.of(self._settings))
             self._store.registry.load(self._files.cameras, self._files.complete)
             self._must_load, self.has_loaded = False, True

@@ -1,4 +1,4 @@
-"""The whole service: Redis, the API and local workers, started and stopped in order."""
+"""The whole service: Redis, the API, webhooks and local workers, started and stopped in order."""
 
 import socket
 import threading
@@ -17,6 +17,7 @@ from fogline.camera_files import CameraFiles
 from fogline.children import Supervised
 from fogline.errors import SettingsError
 from fogline.housekeeping import Housekeeping
+from fogline.outputs.courier import Courier
 from fogline.settings import Settings
 from fogline.store.embedded import embedded_redis
 from fogline.store.store import Store
@@ -52,13 +53,17 @@ def running(settings: Settings) -> Iterator[Running]:
         store = stack.enter_context(closing(Store(redis_url.get_secret_value(), settings.retention)))
         housekeeping = Housekeeping(store, files, settings)
         housekeeping.step()
-        _start_workers(stack, settings.model_copy(update={"redis_url": redis_url, "cameras": ()}))
+        for_workers = {"redis_url": redis_url, "cameras": (), "webhooks": {}}
+        _start_workers(stack, settings.model_copy(update=for_workers))
         service = Service(settings, store, desk, housekeeping, Tally())
         api = _api_server(service)
         threads = [
             _in_thread(stack, lambda: api.run([listener]), stop=lambda: setattr(api, "should_exit", True)),
             _in_thread(stack, lambda: housekeeping.run(service.stopping), stop=service.stopping.set),
         ]
+        for name in settings.webhooks:
+            courier = Courier(name, store, settings, service.stopping)
+            threads.append(_in_thread(stack, courier.run, stop=service.stopping.set))
         host, port = listener.getsockname()[:2]
         yield Running(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", service, threads)
 

@@ -20,9 +20,10 @@ from pydantic import (
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 from pydantic_settings import SettingsError as UnparsedVariableError
 
-from fogline.address import scheme_of
+from fogline.address import scheme_of, split_login
 from fogline.camera import DEFAULT_INTERVAL_S, Camera, IntervalS, read_secret
 from fogline.errors import SettingsError
+from fogline.output_settings import Cap, Webhook, WebhookName, web_url
 from fogline.watch.policy import AlertPolicy
 from fogline_models.devices import Device
 from fogline_models.errors import describe_invalid
@@ -34,6 +35,8 @@ DEFAULT_FILE = Path("fogline.toml")
 _PREFIX = "FOGLINE_"
 _SECRETS = ("redis_url", "api_key", "read_key")
 _PATHS = ("inventory", "data_dir", "model", *(f"{secret}_file" for secret in _SECRETS))
+_WEBHOOK_SECRETS = ("url", "secret")
+_MOST_WEBHOOKS = 100
 
 
 class Retention(BaseModel):
@@ -69,6 +72,9 @@ class Settings(BaseSettings):
     read_key: SecretStr | None = None
     read_key_file: Path | None = None
     max_waiting_uploads: int = Field(64, ge=1)
+    public_url: str | None = None
+    webhooks: dict[WebhookName, Webhook] = Field({}, max_length=_MOST_WEBHOOKS)
+    cap: Cap = Cap()
 
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("fogline"))
     redis_url: SecretStr | None = None
@@ -94,6 +100,15 @@ class Settings(BaseSettings):
         """A Kubernetes secret made from a file keeps the file's last line break."""
         return None if secret is None else SecretStr(secret.get_secret_value().strip())
 
+    @field_validator("public_url")
+    @classmethod
+    def _fit_for_links(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        if split_login(url := web_url(url))[1] or not set(url).isdisjoint("?# "):
+            raise ValueError("the URL is published, and cannot hold a login, a query or a space")
+        return url.rstrip("/")
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         ids = [camera.id for camera in self.cameras]
@@ -102,6 +117,8 @@ class Settings(BaseSettings):
         keys = [key.get_secret_value() for key in (self.api_key, self.read_key) if key is not None]
         if not all(keys) or len(set(keys)) < len(keys):
             raise ValueError("api_key and read_key cannot be empty or the same")
+        if unknown := self.cap.severities.keys() - {step.severity for step in self.alerts.steps}:
+            raise ValueError(f"cap.severities: no alert step has the severity {min(unknown)!r}")
         return self
 
 
@@ -130,6 +147,10 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path} is not valid TOML: {error}") from None
     if hidden := [key for key in values if key.startswith("_")]:  # BaseSettings would take these as options.
         raise SettingsError(f"invalid settings: {hidden[0]}: unknown key")
+    for webhook in _webhook_tables(values).values():
+        for key in (f"{secret}_file" for secret in _WEBHOOK_SECRETS):
+            if isinstance(webhook.get(key), str):
+                webhook[key] = path.parent / Path(webhook[key]).expanduser()
     cameras = values.get("cameras")
     for table in [values, *(cameras if isinstance(cameras, list) else [])]:
         for key in (*_PATHS, "password_file"):
@@ -141,7 +162,18 @@ def _read_file(path: Path) -> dict[str, Any]:
     return values
 
 
+def _webhook_tables(values: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Anything of another shape is left for validation to name."""
+    webhooks = values.get("webhooks")
+    named = webhooks.items() if isinstance(webhooks, dict) else ()
+    return {name: table for name, table in named if isinstance(table, dict)}
+
+
 def _with_secrets(values: dict[str, Any]) -> dict[str, Any]:
+    for webhook in _webhook_tables(values).values():
+        for name in _WEBHOOK_SECRETS:
+            if file := webhook.pop(f"{name}_file", None):
+                webhook[name] = read_secret(Path(str(file)))
     return values | {
         name: read_secret(Path(str(file))) for name in _SECRETS if (file := values.get(f"{name}_file"))
     }
@@ -149,7 +181,7 @@ def _with_secrets(values: dict[str, Any]) -> dict[str, Any]:
 
 def _overlaid(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
     tables = {key for key in above if isinstance(above[key], dict) and isinstance(below.get(key), dict)}
-    return below | above | {key: below[key] | above[key] for key in tables}
+    return below | above | {key: _overlaid(below[key], above[key]) for key in tables}
 
 
 def _check_variable_names() -> None:

@@ -81,3 +81,39 @@ def test_a_key_is_taken_without_the_line_break_that_a_secret_store_kept(monkeypa
 def test_settings_made_in_code_ignore_the_environment(monkeypatch):
     monkeypatch.setenv("FOGLINE_REDIS_URL", "redis://production")
     assert Settings().redis_url is None
+
+
+SECRET = "whsec_" + "A" * 43 + "="
+
+
+def test_a_webhook_takes_its_parts_from_the_file_other_files_and_variables(tmp_path, monkeypatch):
+    (folder := tmp_path / "etc").mkdir()
+    (folder / "url").write_text("https://127.0.0.1/t0ken\n")
+    (folder / "site.toml").write_text("[webhooks.road_signs]\nurl_file = 'url'\nformat = 'cap'")
+    monkeypatch.setenv("FOGLINE_WEBHOOKS__ROAD_SIGNS__SECRET", SECRET)
+    settings = load_settings(folder / "site.toml")
+    webhook = settings.webhooks["road_signs"]
+    assert webhook.url.get_secret_value() == "https://127.0.0.1/t0ken"
+    assert (webhook.format, webhook.keys) == ("cap", [bytes(32)])
+    assert not any(secret in repr(settings) for secret in ("t0ken", "AAAA"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[webhooks.a]\nurl = 'http://127.0.0.1/hunter2'", "webhooks.a.secret: Field required"),
+        ("[webhooks.a]\nurl = 'http://127.0.0.1/'\nsecret = 'hunter2'", "secret: .*openssl rand"),
+        ("[webhooks.a]\nurl = 'http://127.0.0.1/'\nsecret = 'whsec_hunter2'", "24 to 64 bytes"),
+        (f"[webhooks.a]\nurl = 'hunter2'\nsecret = '{SECRET}'", "url: .* must start with http"),
+        (f"[webhooks.a]\nurl = 'http://127.0.0.1:hunter2/'\nsecret = '{SECRET}'", "no valid host and port"),
+        ("[[webhooks]]\nurl = 'http://127.0.0.1/hunter2'", "webhooks: .* dictionary"),
+        ("cap.sender = 'road authority'", "cap.sender: "),
+        ("cap.severities.amber = 'Minor'", "no alert step has the severity 'amber'"),
+        ("public_url = 'https://u:hunter2@127.0.0.1'", "public_url: .* cannot hold a login"),
+    ],
+)
+def test_a_bad_output_setting_is_named_without_its_value(config, text, message):
+    config.write_text(text)
+    with pytest.raises(SettingsError, match=message) as error:
+        load_settings()
+    assert "hunter2" not in str(error.value)

@@ -1,4 +1,4 @@
-"""Redis and MediaMTX on loopback."""
+"""Redis, MediaMTX, Prometheus and Alertmanager on loopback."""
 
 import json
 import shutil
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
+import httpx
 import redis
 
 from tests.support.waiting import eventually
@@ -24,10 +25,12 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def program(name: str) -> str:
-    if not (found := shutil.which(name, path=_TOOLS) or shutil.which(name)):
-        raise FileNotFoundError(f"{name} is not installed; `make tools` installs it")
-    return found
+def program(*names: str) -> str:
+    """By any of the names that packagers give it."""
+    for name in names:
+        if found := shutil.which(name, path=_TOOLS) or shutil.which(name):
+            return found
+    raise FileNotFoundError(f"{names[0]} is not installed; run `make tools`")
 
 
 class Server:
@@ -103,3 +106,30 @@ class MediaMtx(Server):
     def url(self, path: str, password: str = PASSWORD) -> str:
         login = "" if path.startswith("open") else f"cam:{password}@"
         return f"rtsp://{login}127.0.0.1:{self.port}/{path}"
+
+
+class Alertmanager(Server):
+    def __init__(self, folder: Path, config: Mapping[str, Any]) -> None:
+        port = free_port()
+        (file := folder / "alertmanager.yml").write_text(json.dumps(config))
+        options = [f"--config.file={file}", f"--storage.path={folder / 'alertmanager'}"]
+        listening = [f"--web.listen-address=127.0.0.1:{port}", "--cluster.listen-address="]
+        super().__init__(
+            [program("alertmanager", "prometheus-alertmanager"), *options, *listening], folder, port
+        )
+
+
+class Prometheus(Server):
+    def __init__(self, folder: Path, config: Mapping[str, Any]) -> None:
+        port = free_port()
+        (file := folder / "prometheus.yml").write_text(json.dumps(config))
+        options = [f"--config.file={file}", f"--storage.tsdb.path={folder / 'prometheus'}"]
+        super().__init__(
+            [program("prometheus"), *options, f"--web.listen-address=127.0.0.1:{port}"], folder, port
+        )
+
+    def ask(self, path: str, **parameters: str | float) -> Any:
+        url = f"http://127.0.0.1:{self.port}/api/v1/{path}"
+        return (
+            httpx.get(url, params=parameters, timeout=60, trust_env=False).raise_for_status().json()["data"]
+        )

@@ -10,6 +10,8 @@ from fogline_models.errors import FoglineError
 
 router = APIRouter(tags=["health"])
 
+_LATE_S = 60
+
 
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
@@ -33,10 +35,11 @@ async def health() -> Health:
 @router.get("/readyz", responses={503: {"model": Readiness, "description": "Redis is unavailable."}})
 def readiness(service: TheService, response: Response) -> Readiness:
     """Having no worker is only a warning: the API must stay reachable, to say that its cameras are stale."""
-    problems, workers = [], 0
+    problems, workers, late = [], 0, 0
     try:
         service.store.check_format()
         workers = len(service.store.fleet.members()[0])
+        late = sum(service.store.deliveries.delay_s(name) > _LATE_S for name in service.settings.webhooks)
         if not service.housekeeping.has_loaded:
             problems.append("the camera list is not in Redis yet")
     except FoglineError as error:
@@ -45,6 +48,8 @@ def readiness(service: TheService, response: Response) -> Readiness:
         response.status_code = 503
         response.headers["Retry-After"] = "2"
     warnings = service.housekeeping.warnings() + ([] if workers or problems else ["no worker is running"])
+    if late:
+        warnings.append(f"webhooks that are over {_LATE_S} s behind: {late}; see the log")
     grader = service.desk.grader
     return Readiness(
         ready=not problems,

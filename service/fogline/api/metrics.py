@@ -1,8 +1,9 @@
 """Prometheus metrics, read from the store at scrape time so that no dead camera's last value lingers."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import accumulate, chain
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from datetime import datetime
+from itertools import accumulate, chain, product
 from typing import get_args
 
 from fastapi import APIRouter, Response
@@ -14,8 +15,10 @@ from prometheus_client.utils import floatToGoString
 
 from fogline.api.context import TheService
 from fogline.api.views import Condition, condition
+from fogline.camera import MAX_KM, Camera
 from fogline.clock import utc_now
 from fogline.errors import StoreError
+from fogline.store.deliveries import Result, count_name
 from fogline.store.fleet import Member
 from fogline.store.store import Store
 from fogline.tally import BUCKETS_S
@@ -40,6 +43,7 @@ _CAMERA_GAUGES: dict[str, tuple[str, Callable[[Condition], int | None]]] = {
     "visibility_grade": ("From 1, the densest fog, to 6.", lambda c: c.reading.grade if c.reading else None),
     "sees_to_meters": ("The limit of a short view.", lambda c: c.reading.sees_to_m if c.reading else None),
     "camera_up": ("1 with a current, usable reading.", lambda c: c.state == "online"),
+    "lens_dirty": ("1 when the clear view has been losing contrast.", lambda c: c.lens_dirty),
     "alert_severity": (
         "0 for no alert, 1 upward as fog thickens.",
         lambda c: c.alert.severity_number if c.alert else 0,
@@ -50,6 +54,13 @@ _CAMERA_GAUGES: dict[str, tuple[str, Callable[[Condition], int | None]]] = {
     ),
 }
 
+_CAMERA_INFO, _ALERT_SEEN = "camera_info", "alert_seen_timestamp_seconds"
+_CAMERA_MEANINGS = {name: meaning for name, (meaning, _) in _CAMERA_GAUGES.items()} | {
+    _CAMERA_INFO: "Always 1. Its labels say where the camera is.",
+    _ALERT_SEEN: "The time of this scrape, for each alert in force.",
+}
+_LABEL_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
+
 
 class _Families(list[Metric]):
     def collect(self) -> Iterable[Metric]:
@@ -58,15 +69,21 @@ class _Families(list[Metric]):
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(service: TheService) -> Response:
-    store, own = service.store, service.tally.peek()
+    store, own, now = service.store, service.tally.peek(), utc_now()
     try:
-        text, states = _camera_gauges(store)
+        text, states = _camera_gauges(store, now)
+        counts = Counter(store.fleet.counts())
         stored = [
             _gauge(
                 "cameras", "Cameras in each state.", "state", {each: states[each] for each in get_args(State)}
             ),
             *_worker_gauges(store.fleet.members()[0]),
-            *_totals(Counter(store.fleet.counts())),
+            *_totals(counts),
+            *_webhook_metrics(store, service.settings.webhooks, counts),
+            # An alert is in force if it was seen at this time, which lets a rule hold it through an outage.
+            GaugeMetricFamily(
+                "fogline_store_seen_timestamp_seconds", "When Redis was read.", now.timestamp()
+            ),
         ]
     except StoreError:
         text, stored = "", []
@@ -81,25 +98,40 @@ def metrics(service: TheService) -> Response:
     return Response(text.encode() + generate_latest(_Families(families)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def _camera_gauges(store: Store) -> tuple[str, Counter[str]]:
+def _camera_gauges(store: Store, now: datetime) -> tuple[str, Counter[str]]:
     """Written as text, because the client library's objects double the time with thousands of cameras."""
     lines = {
         name: [f"# HELP fogline_{name} {meaning}\n# TYPE fogline_{name} gauge\n"]
-        for name, (meaning, _) in _CAMERA_GAUGES.items()
+        for name, meaning in _CAMERA_MEANINGS.items()
     }
-    states, now = Counter[str](), utc_now()
+    states = Counter[str]()
     for camera, status in store.cameras():
         if camera.active:
             current = condition(camera, status, now)
             states[current.state] += 1
-            label = camera.id.replace("\\", "\\\\").replace('"', '\\"')  # An id holds no line break.
+            label = _labels(camera=camera.id)
             for name, (_, read) in _CAMERA_GAUGES.items():
                 if (value := read(current)) is not None:
-                    lines[name].append(f'fogline_{name}{{camera="{label}"}} {value:d}\n')
+                    lines[name].append(f"fogline_{name}{{{label}}} {value:d}\n")
+            lines[_CAMERA_INFO].append(f"fogline_{_CAMERA_INFO}{{{label},{_place(camera)}}} 1\n")
+            if alert := current.alert:
+                about = _labels(route=camera.route, severity=alert.severity, advice=alert.advice)
+                lines[_ALERT_SEEN].append(f"fogline_{_ALERT_SEEN}{{{label},{about}}} {now.timestamp()}\n")
     return "".join(chain.from_iterable(lines.values())), states
 
 
-def _gauge(name: str, meaning: str, label: str, values: Mapping[str, int]) -> Metric:
+def _place(camera: Camera) -> str:
+    """Prometheus orders series by their labels as text, names first. `along` makes that the road's order."""
+    km = None if camera.km is None else f"{camera.km:.8g}"
+    along = f"{camera.route or ''} {MAX_KM + (camera.km or 0):09.3f}"
+    return _labels(name=camera.name, route=camera.route, km=km, along=along)
+
+
+def _labels(**labels: str | None) -> str:
+    return ",".join(f'{name}="{text.translate(_LABEL_ESCAPES)}"' for name, text in labels.items() if text)
+
+
+def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
     gauge = GaugeMetricFamily(f"fogline_{name}", meaning, labels=[label])
     for key, value in values.items():
         gauge.add_metric([key], value)
@@ -127,6 +159,19 @@ def _totals(counts: Counter[str]) -> Iterator[Metric]:
         yield CounterMetricFamily(f"fogline_{name}", meaning, counts[name])
     for name, meaning in _WORKER_HISTOGRAMS.items():
         yield _histogram(name, meaning, counts)
+
+
+def _webhook_metrics(store: Store, webhooks: Collection[str], counts: Counter[str]) -> Iterator[Metric]:
+    delays_s = {name: store.deliveries.delay_s(name) for name in webhooks}
+    yield _gauge(
+        "webhook_delay_seconds", "How long the first undelivered event has waited.", "webhook", delays_s
+    )
+    attempts = CounterMetricFamily(
+        "fogline_webhook_attempts", "Attempts to deliver an event.", labels=["webhook", "result"]
+    )
+    for name, result in product(webhooks, get_args(Result)):
+        attempts.add_metric([name, result], counts[count_name(name, result)])
+    yield attempts
 
 
 def _histogram(name: str, meaning: str, counts: Counter[str]) -> Metric:

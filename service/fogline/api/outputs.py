@@ -1,0 +1,102 @@
+"""Alerts as CAP, cameras as GeoJSON, history as CSV, and a way to try a webhook."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import AwareDatetime, BaseModel, Field
+
+from fogline.api.context import TheService
+from fogline.api.problems import documented
+from fogline.api.views import PastReading, condition
+from fogline.clock import utc_now
+from fogline.errors import NotFoundError
+from fogline.outputs import cap, feed, geojson, sending, spreadsheet
+from fogline.outputs.messages import camera_of, trial_message
+from fogline.store.store import Store
+from fogline.watch.alerts import AlertEvent
+
+router = APIRouter(prefix="/v1", tags=["outputs"], responses=documented(503))
+
+_CANCELS_STAY = timedelta(hours=1)
+
+
+def _giving(media_type: str, *problems: int) -> dict[str, Any]:
+    success: dict[int | str, dict[str, Any]] = {200: {"content": {media_type: {}}}}
+    return {"response_class": Response, "responses": success | documented(*problems)}
+
+
+@router.get("/alerts/{alert_id}/cap", **_giving(cap.MEDIA_TYPE, 404))
+def alert_as_cap(
+    alert_id: str,
+    service: TheService,
+    sequence: Annotated[int | None, Query(ge=1, description="By default, the latest event.")] = None,
+) -> Response:
+    """One event of an alert, as a CAP 1.2 message."""
+    store = service.store
+    # An alert that is still in force may have outlived its events in the capped stream.
+    life = store.archive.alert_events(alert_id) or [each for each in _in_force(store) if each.id == alert_id]
+    if not (wanted := [event for event in life if sequence in (None, event.sequence)]):
+        raise NotFoundError("there is no such alert or event")
+    message = cap.alert(wanted[-1], life, camera_of(wanted[-1], store), service.settings)
+    return Response(message, media_type=cap.MEDIA_TYPE)
+
+
+@router.get("/alerts.atom", **_giving(feed.MEDIA_TYPE))
+def alerts_as_feed(request: Request, service: TheService) -> Response:
+    """Links to the CAP message of each alert that is in force, or was cleared in the last hour."""
+    store, now = service.store, utc_now()
+    # In this order, an alert that clears in between is listed as cleared, not left out.
+    latest = {event.id: event for event in [*_in_force(store), *_cleared_since(store, now - _CANCELS_STAY)]}
+    site = service.settings.public_url or str(request.base_url).rstrip("/")
+    text = feed.atom(list(latest.values()), store.registry.all(), service.settings, site, now)
+    return Response(text, media_type=feed.MEDIA_TYPE)
+
+
+@router.get("/cameras.geojson", **_giving(geojson.MEDIA_TYPE))
+def cameras_as_geojson(service: TheService) -> Response:
+    """Every camera, with its state, its current reading and its alert."""
+    now = utc_now()
+    conditions = ((camera, condition(camera, status, now)) for camera, status in service.store.cameras())
+    features = (geojson.feature(camera, seen.state, seen.reading, seen.alert) for camera, seen in conditions)
+    return Response(geojson.collection(features), media_type=geojson.MEDIA_TYPE)
+
+
+@router.get("/cameras/{camera_id}/readings.csv", **_giving("text/csv", 404))
+def readings_as_csv(camera_id: str, service: TheService, since: AwareDatetime | None = None) -> Response:
+    """All the history that is kept, oldest first."""
+    camera = service.store.registry.get(camera_id)
+    readings = (PastReading.of(camera.id, point) for point in service.store.archive.history(camera.id, since))
+    rows = [PastReading.model_fields, *(each.model_dump(mode="json").values() for each in readings)]
+    name = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(camera.id, safe='')}.csv"}
+    return Response(spreadsheet.table(rows), headers=name, media_type="text/csv")
+
+
+class Trial(BaseModel):
+    delivered: bool
+    detail: str | None = Field(description="Why not.")
+
+
+@router.post("/webhooks/{name}/test", responses=documented(404))
+async def try_webhook(name: str, service: TheService) -> Trial:
+    """Send one signed test message, now, and say what became of it."""
+    if (webhook := service.settings.webhooks.get(name)) is None:
+        raise NotFoundError("the settings have no webhook of this name")
+    async with sending.client() as http:
+        failure = await sending.send(http, webhook, trial_message(webhook, service.settings, utc_now()))
+    return Trial(delivered=failure is None, detail=failure.cause if failure else None)
+
+
+def _in_force(store: Store) -> list[AlertEvent]:
+    """As last published, since a CAP message must not change under its identifier."""
+    return [status.watch.alert for status in store.ledger.alerting().values() if status.watch.alert]
+
+
+def _cleared_since(store: Store, time: datetime) -> list[AlertEvent]:
+    position, cleared = f"{round(time.timestamp() * 1000)}-0", []
+    while page := store.archive.after({"alert": position}):
+        events = (AlertEvent.model_validate_json(entry.data) for entry in page)
+        cleared += [event for event in events if event.kind == "cleared"]
+        position = page[-1].position
+    return cleared

@@ -1,0 +1,99 @@
+"""Each webhook's place in the alerts stream: a consumer group, and a lease that one API at a time holds."""
+
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+import redis
+from redis.lock import Lock
+
+from fogline.store import keys
+from fogline.store.connection import Redis, reaching_redis
+
+Result = Literal["delivered", "failed", "dropped"]
+
+# Every API reads under one name, so whichever takes the lease finds what the last one left unfinished.
+_CONSUMER = "fogline"
+_BLOCK_MS = 500
+
+
+class Parcel(NamedTuple):
+    position: bytes
+    data: bytes  # Empty if the stream's cap has removed the entry since it was first read.
+
+    @property
+    def written_at(self) -> datetime:
+        return datetime.fromtimestamp(_ms(self.position) / 1000, UTC)
+
+
+class Deliveries:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._reacquire = redis.register_script(Lock.LUA_REACQUIRE_SCRIPT)
+        self._release = redis.register_script(Lock.LUA_RELEASE_SCRIPT)
+
+    @reaching_redis()
+    def enrol(self, webhook: str) -> None:
+        """A new webhook starts with the next event. A known one keeps its place."""
+        try:
+            self._redis.xgroup_create(keys.ALERTS, keys.webhook_group(webhook), "$", mkstream=True)
+        except redis.ResponseError as error:
+            if "BUSYGROUP" not in str(error):
+                raise
+
+    @reaching_redis()
+    def hold(self, webhook: str, holder: str, lease_s: float) -> bool:
+        """Takes the lease if it is free, and renews it if it is the holder's."""
+        key, lease_ms = keys.webhook_lease(webhook), round(lease_s * 1000)
+        taken = self._redis.set(key, holder, nx=True, px=lease_ms)
+        return bool(taken or self._reacquire([key], [holder, lease_ms]))
+
+    @reaching_redis()
+    def release(self, webhook: str, holder: str) -> None:
+        self._release([keys.webhook_lease(webhook)], [holder])
+
+    @reaching_redis()
+    def oldest(self, webhook: str) -> Parcel | None:
+        """The first event that is not settled. Waits briefly if there is none."""
+        if (unsettled := self._read(webhook, "0")) is None and self._read(webhook, ">", _BLOCK_MS):
+            # Read again, in case an API that has just lost the lease took an earlier event meanwhile.
+            return self._read(webhook, "0")
+        return unsettled
+
+    @reaching_redis()
+    def record(self, webhook: str, parcel: Parcel, result: Result) -> None:
+        """Any result but `failed` settles the event."""
+        with self._redis.pipeline() as pipe:
+            if result != "failed":
+                pipe.xack(keys.ALERTS, keys.webhook_group(webhook), parcel.position)
+            pipe.hincrby(keys.COUNTS, count_name(webhook, result))
+            pipe.execute()
+
+    @reaching_redis()
+    def delay_s(self, webhook: str) -> float:
+        """How long the first event that is not settled has waited, or 0."""
+        name = keys.webhook_group(webhook)
+        groups = self._redis.xinfo_groups(keys.ALERTS) if self._redis.exists(keys.ALERTS) else []
+        if (group := next((each for each in groups if each["name"] == name.encode()), None)) is None:
+            return 0
+        if (position := self._redis.xpending(keys.ALERTS, name)["min"]) is None:
+            unread = self._redis.xrange(keys.ALERTS, b"(" + group["last-delivered-id"], count=1)
+            if not unread:
+                return 0
+            position = unread[0][0]
+        seconds, microseconds = self._redis.time()
+        return max(0, (int(seconds) * 1000 + int(microseconds) // 1000 - _ms(position)) / 1000)
+
+    def _read(self, webhook: str, start: str, block_ms: int | None = None) -> Parcel | None:
+        group = keys.webhook_group(webhook)
+        for _, entries in self._redis.xreadgroup(group, _CONSUMER, {keys.ALERTS: start}, 1, block_ms):
+            for position, fields in entries:
+                return Parcel(position, (fields or {}).get(b"data", b""))
+        return None
+
+
+def count_name(webhook: str, result: Result) -> str:
+    return f"webhook:{webhook}:{result}"
+
+
+def _ms(position: bytes) -> int:
+    return int(position.partition(b"-")[0])
