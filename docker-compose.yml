@@ -1,15 +1,26 @@
-# See docs/deploying.md. More workers: docker compose up -d --scale worker=4
+# See docs/deploying.md. `make .env` writes the secrets. Profiles: demo, gpu, alertmanager.
 name: fogline
 
+x-confined: &confined
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging: {driver: local}  # Unlike the default, it rotates.
+
 x-fogline: &fogline
+  <<: *confined
   build: {context: ., dockerfile: docker/Dockerfile}
   init: true
-  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
   stop_grace_period: 30s
   depends_on: [redis]
 
 x-redis-url: &redis-url
   FOGLINE_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD in .env, in letters and digits}@redis:6379
+
+x-api-key: &api-key
+  FOGLINE_API_KEY: ${FOGLINE_API_KEY:?set FOGLINE_API_KEY in .env}
 
 services:
   api:
@@ -20,9 +31,8 @@ services:
     working_dir: /site
     ports: ["127.0.0.1:8000:8000"]
     environment:
-      <<: *redis-url
-      FOGLINE_API_KEY: ${FOGLINE_API_KEY:?set FOGLINE_API_KEY in .env}
-      FOGLINE_READ_KEY: ${FOGLINE_READ_KEY:-}
+      <<: [*redis-url, *api-key]
+      FOGLINE_READ_KEY: ${FOGLINE_READ_KEY:?set FOGLINE_READ_KEY in .env, for Prometheus}
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
       start_period: 30s
@@ -32,9 +42,29 @@ services:
     command: [worker]
     environment: *redis-url
 
+  gpu-worker:
+    <<: *fogline
+    profiles: [gpu]
+    build: {context: ., dockerfile: docker/Dockerfile, args: {EXTRAS: "[gpu]"}}
+    command: [worker]
+    environment:
+      <<: *redis-url
+      FOGLINE_DEVICE: cuda
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+
+  simulator:
+    <<: *fogline
+    profiles: [demo]
+    command: [demo, --join, "http://api:8000", --host, simulator, --port, "8080"]
+    environment: *api-key
+    depends_on: [api]
+
   redis:
+    <<: *confined
     image: valkey/valkey:9
-    restart: unless-stopped
     user: valkey
     environment:
       REDIS_PASSWORD: ${REDIS_PASSWORD:?}
@@ -52,5 +82,53 @@ services:
         END
     volumes: ["redis:/data"]
 
+  # It has no login, so it is not published.
+  prometheus:
+    <<: *confined
+    image: prom/prometheus:v3.5.0
+    secrets: [read-key]
+    volumes: ["./docker/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+
+  # Grafana sends the same alerts, unless GRAFANA_ALERTS is false.
+  alertmanager:
+    <<: *confined
+    profiles: [alertmanager]
+    image: prom/alertmanager:v0.28.1
+    command:
+      - --config.file=/etc/alertmanager/alertmanager.yml
+      - --storage.path=/alertmanager
+      - --cluster.listen-address=
+    secrets: [alert-webhook-url]
+    volumes: ["./docker/prometheus:/etc/alertmanager:ro", "alertmanager:/alertmanager"]
+
+  grafana:
+    <<: *confined
+    image: grafana/grafana:12.4.0
+    ports: ["127.0.0.1:3000:3000"]
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?set GRAFANA_PASSWORD in .env}
+      # Grafana does not start with an empty address, and this one leads nowhere.
+      ALERT_WEBHOOK_URL: ${ALERT_WEBHOOK_URL:-http://alert-webhook-url-is-not-set.invalid/}
+      GF_UNIFIED_ALERTING_EXECUTE_ALERTS: ${GRAFANA_ALERTS:-true}
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/corridor.json
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
+    volumes:
+      - ./docker/grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./docker/grafana/dashboards:/etc/grafana/dashboards:ro
+      - grafana:/var/lib/grafana
+    depends_on: [prometheus]
+
+secrets:
+  read-key: {environment: FOGLINE_READ_KEY}
+  alert-webhook-url: {environment: ALERT_WEBHOOK_URL}
+
 volumes:
   redis:
+  prometheus:
+  alertmanager:
+  grafana:

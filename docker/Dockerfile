@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f docker/Dockerfile -t fogline .
-# For NVIDIA GPUs, add: --build-arg EXTRAS='[gpu]'
+# For NVIDIA GPUs, add: --build-arg EXTRAS='[gpu]'. CUDA then comes from wheels, and the driver from the host.
 FROM python:3.12-slim AS build
 ARG EXTRAS=""
 WORKDIR /source
@@ -7,11 +7,15 @@ COPY pyproject.toml constraints.txt README.md ./
 COPY models models
 COPY service service
 COPY training training
-RUN python -m venv /opt/fogline \
-    && /opt/fogline/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS}"
+RUN --mount=type=cache,target=/root/.cache/pip \
+    python -m venv /opt/fogline \
+    && /opt/fogline/bin/pip install --constraint constraints.txt ".${EXTRAS}"
 
 FROM python:3.12-slim
-RUN useradd --uid 10001 --create-home fogline
+# The data folder is made here so that a volume mounted on it belongs to the user too.
+RUN useradd --uid 10001 --create-home fogline \
+    && install --directory --owner fogline --group fogline --mode 700 \
+        /home/fogline/.local /home/fogline/.local/share /home/fogline/.local/share/fogline
 COPY --from=build /opt/fogline /opt/fogline
 ENV PATH=/opt/fogline/bin:$PATH
 USER 10001

@@ -17,10 +17,14 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      volumes:
+        - {name: tmp, emptyDir: {}}
       containers:
         - name: worker
           image: fogline:0.1.0
           args: [worker]
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
           env:
             - name: FOGLINE_REDIS_URL
               valueFrom:
@@ -29,4 +33,14 @@ spec:
             requests: {cpu: "1", memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: fogline-worker
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app: fogline-worker}

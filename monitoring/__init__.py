@@ -1,0 +1,1 @@
+"""The one source of the Prometheus, Alertmanager and Grafana files in docker/."""
