@@ -86,6 +86,8 @@ class Settings(BaseSettings):
     max_capture_processes: int = Field(32, ge=1)
     model: Path | None = None
     device: Device = "auto"
+    decode: Literal["cpu", "cuda"] = "cpu"
+    batch_size: int | None = Field(None, ge=1, le=256)
     threads: int = Field(1, ge=1, le=256)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
