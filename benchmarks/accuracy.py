@@ -198,7 +198,7 @@ def main(
     )
     in_float = dict(zip(cases, graded(cases, "--precision", "float", "--model", bundle.folder), strict=True))
     print(
-        "Same grade in int8 and in float:",
+        "Same grade on the fast path as with both networks in float:",
         _share(results[0], lambda case, reading: reading.grade == in_float[case].grade),
     )
 

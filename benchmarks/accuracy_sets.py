@@ -65,6 +65,6 @@ def alone(bundle: Bundle, network: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         for name in bundle.manifest.sha256:
             shutil.copy(bundle.folder / name, scratch)
-        manifest = bundle.manifest.model_copy(update={"networks": {network: entry}})
+        manifest = bundle.manifest.model_copy(update={"networks": {network: entry}, "shortcut_doubt": 0})
         (Path(scratch) / MANIFEST_FILE).write_text(manifest.model_dump_json())
         yield Path(scratch)

@@ -16,7 +16,7 @@ from fogline_models.frame import Frame
 from fogline_models.fusion import Estimate, Fusion, Outputs
 from fogline_models.pixels import Pixels
 from fogline_models.reading import Reading
-from fogline_models.sessions import open_session
+from fogline_models.sessions import GPU_BATCH_SIZES, open_session
 from fogline_models.shortcut import doubts
 from fogline_models.site import SiteCorrection, contrast_features, layout
 
@@ -34,6 +34,7 @@ class Grader:
         device: Device = "auto",
         threads: int = 1,
         precision: Precision = "auto",
+        batch_size: int | None = None,
     ) -> None:
         bundle = Bundle.open(model_dir)
         manifest = bundle.manifest
@@ -45,7 +46,8 @@ class Grader:
         self.variants = {name: variant for name, (_, variant) in opened.items()}
         self.model = manifest.model
         self.input_size = manifest.input_size
-        self.max_batch = min(session.max_batch for session in self._sessions.values())
+        sessions = self._sessions.values()
+        self.max_batch = min(min(batch_size or each.best_batch, GPU_BATCH_SIZES[-1]) for each in sessions)
 
     def uncorrected(self) -> Self:
         """A twin that gives what a site correction starts from: all the networks' answer, untouched."""

@@ -25,7 +25,7 @@ _CUDA = ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC"})
 
 
 class CpuSession:
-    max_batch = 4  # Larger batches fall out of the cache and are no faster.
+    best_batch = 4  # Larger batches fall out of the cache and are no faster.
 
     def __init__(self, graph: Path, threads: int, providers: list[Any] | None = None) -> None:
         options = onnxruntime.SessionOptions()
@@ -43,7 +43,7 @@ class CpuSession:
 class BoundSession(CpuSession):
     """Keeps an input buffer on the device for each batch size, and copies only the small outputs back."""
 
-    max_batch = GPU_BATCH_SIZES[-1]
+    best_batch = GPU_BATCH_SIZES[-1]
 
     def __init__(self, graph: Path, providers: list[Any], input_size: int, memory: str = "cuda") -> None:
         super().__init__(graph, 1, providers)

@@ -20,7 +20,7 @@ extends = "own-data"
 procedural_scenes = 4
 calibration_pictures = 16
 networks.dual_branch = { batch_size = 8, pictures_per_epoch = 16, int8 = false }
-networks.efficientnet = { batch_size = 16, pictures_per_epoch = 32 }
+networks.efficientnet = { batch_size = 16, pictures_per_epoch = 32, int8 = false }
 """
 
 

@@ -38,9 +38,17 @@ def test_the_shipped_bundle_is_whole_small_and_holds_no_path():
     ]
 
 
-def test_a_cpu_runs_the_dual_branch_quantised_unless_told_not_to():
-    assert Grader(device="cpu").variants["dual_branch"] == "cpu int8"
-    assert Grader(device="cpu", precision="float").variants["dual_branch"] == "cpu float32"
+def test_a_cpu_runs_quantised_graphs_unless_told_not_to():
+    assert set(Grader(device="cpu").variants.values()) == {"cpu int8"}
+    assert set(Grader(device="cpu", precision="float").variants.values()) == {"cpu float32"}
+
+
+def test_a_bundle_that_names_no_shortcut_has_none(folder):
+    path = folder / bundle.MANIFEST_FILE
+    manifest = json.loads(path.read_text())
+    assert manifest.pop("shortcut_doubt")
+    path.write_text(json.dumps(manifest))
+    assert Bundle.open(folder).manifest.shortcut_doubt == 0
 
 
 def test_a_variant_that_fails_the_check_is_not_used(folder):
@@ -54,11 +62,14 @@ def test_a_pickle_in_a_bundle_is_not_loaded(folder):
         Grader(folder, "cpu")
 
 
-def test_damaged_weights_are_refused(folder):
-    with (folder / "efficientnet.weights").open("r+b") as weights:
+@pytest.mark.parametrize(
+    ("name", "precision"), [("efficientnet.weights", "float"), ("efficientnet.int8.onnx", "auto")]
+)
+def test_damaged_weights_are_refused(folder, name, precision):
+    with (folder / name).open("r+b") as weights:
         weights.write(b"damage")
-    with pytest.raises(BundleError, match=r"efficientnet\.weights is damaged"):
-        Grader(folder, "cpu")
+    with pytest.raises(BundleError, match=f"{name} is damaged"):
+        Grader(folder, "cpu", precision=precision)
 
 
 def test_a_later_format_is_refused_by_number(folder):

@@ -3,6 +3,7 @@
 import copy
 import logging
 from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
@@ -33,7 +34,7 @@ _BATCH_NORM_BATCHES, _WATCHED_BATCHES, _ROUNDING_BATCHES = 60, 2, 6
 _LARGEST_GRADIENT = 5.0
 
 
-class _Examples(Dataset[Example]):
+class Examples(Dataset[Example]):
     def __init__(self, supply: Supply) -> None:
         self._supply = supply
 
@@ -51,7 +52,7 @@ def first_network(
     elif not supply.renders:  # Only a render knows how far its view goes.
         torch.nn.init.zeros_(network.view_head.weight)
     # At the start too, so that the later layers learn to live with the frozen ones' rounding.
-    if recipe.int8:
+    if recipe.int8 is True:
         round_to_int8(network)
     return network
 
@@ -80,16 +81,17 @@ class Fit:
         while len(self._accuracies) < recipe.epochs and not has_converged(
             self._accuracies, recipe.converged_at
         ):
-            loss, accuracy = self._epoch(len(self._accuracies))
+            loss, accuracy = map(fmean, zip(*self.steps(len(self._accuracies)), strict=True))
             self._accuracies.append(team.mean(accuracy))
-            self.snapshots.append(copy.deepcopy(self._network.state_dict()))
+            if self.snapshots.maxlen:
+                self.snapshots.append(copy.deepcopy(self._network.state_dict()))
             if team.leads():
                 self._save(checkpoint)
                 self._log(curves, loss)
         if recipe.averaged_epochs:
             batches = self._batches(self._supply, 0, min(_BATCH_NORM_BATCHES, recipe.steps_per_epoch))
             adopt_average(self._network, self.snapshots, (batch.pixels.to(self._device) for batch in batches))
-        if recipe.int8:
+        if recipe.int8 is True:
             batches = self._batches(self._supply, 0, _ROUNDING_BATCHES)
             round_without_bias(self._network, torch.cat([batch.pixels for batch in batches]).to(self._device))
         return self._network.eval()
@@ -101,21 +103,17 @@ class Fit:
         numbers = range(first_step * size + team.rank(), (first_step + steps) * size, team.size())
         pinned = self._device.type == "cuda"
         return DataLoader(
-            _Examples(supply), own_size, sampler=numbers, num_workers=self._loaders, pin_memory=pinned
+            Examples(supply), own_size, sampler=numbers, num_workers=self._loaders, pin_memory=pinned
         )
 
-    def _epoch(self, epoch: int) -> tuple[float, float]:
-        """The mean loss and accuracy."""
-        steps = self._recipe.steps_per_epoch
+    def steps(self, epoch: int) -> Iterator[tuple[float, float]]:
+        """Trains for one epoch, giving each step's loss and accuracy."""
+        count = self._recipe.steps_per_epoch
         torch.manual_seed(self._supply.seed + epoch)
         self._learner.train()
-        batches = reported(
-            self._batches(self._supply, epoch * steps, steps), f"{self._name}, epoch {epoch + 1}"
-        )
-        losses, accuracies = zip(
-            *(self._step(batch, step) for step, batch in enumerate(batches, epoch * steps)), strict=True
-        )
-        return fmean(losses), fmean(accuracies)
+        batches = self._batches(self._supply, epoch * count, count)
+        for step, batch in enumerate(reported(batches, f"{self._name}, epoch {epoch + 1}"), epoch * count):
+            yield self._step(batch, step)
 
     def _tried(self, network: torch.nn.Module, batch: Example) -> tuple[torch.Tensor, float]:
         """The loss, and the share of usable pictures put in the right bin."""

@@ -4,9 +4,16 @@ import os
 
 import torch
 
+from fogline_models.devices import usable_cores
+
 
 def training_device() -> torch.device:
     return torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu")
+
+
+def loader_count(trainers: int) -> int:
+    """A GPU waits for pictures, so every core prepares them; a CPU is busy with the networks."""
+    return usable_cores() // trainers if training_device().type == "cuda" else 0
 
 
 def autocast(device: torch.device, wanted: bool = True) -> torch.autocast:

@@ -6,17 +6,15 @@ import torch
 from torch import Tensor, nn
 
 from fogline_training.export.folding import norms_and_convolutions
+from fogline_training.export.int8_pointwise import WEIGHT_STEPS
 from fogline_training.networks.network import VisibilityNetwork
-
-# ONNX Runtime's reduced range for int8 weights; the full range saturates on CPUs without VNNI.
-_STEPS = 64
 
 
 @torch.no_grad()
 def round_to_int8(network: VisibilityNetwork) -> None:
     for module in network.trunk.modules():
         if isinstance(module, nn.Conv2d):
-            step = module.weight.abs().amax((1, 2, 3), keepdim=True).clamp(min=1e-12) / _STEPS
+            step = module.weight.abs().amax((1, 2, 3), keepdim=True).clamp(min=1e-12) / WEIGHT_STEPS
             module.weight.div_(step).round_().mul_(step)
 
 

@@ -8,13 +8,12 @@ import numpy as np
 import torch
 
 from fogline_models.bundle import Bundle, Manifest
-from fogline_models.devices import usable_cores
 from fogline_training import team
 from fogline_training.errors import TrainingError
 from fogline_training.export.bundling import write_bundle
 from fogline_training.files import written_whole
 from fogline_training.fit import Fit, first_network
-from fogline_training.hardware import training_device
+from fogline_training.hardware import loader_count, training_device
 from fogline_training.jobs import run_side_by_side
 from fogline_training.networks.network import VisibilityNetwork
 from fogline_training.planning import Request, planned
@@ -76,8 +75,7 @@ def _lift_stills(run: Run) -> None:
 
 def _fit(run: Run, name: str) -> None:
     networks = run.plan.recipe.networks
-    # A GPU waits for pictures, so every core prepares them; on a CPU the cores are busy with the networks.
-    loaders = usable_cores() // max(len(networks), team.size()) if training_device().type == "cuda" else 0
+    loaders = loader_count(max(len(networks), team.size()))
     supply, held_out = run.supplies()
     network = first_network(
         name, networks[name], supply, Bundle.open(run.plan.start) if run.plan.start else None

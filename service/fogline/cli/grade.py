@@ -23,7 +23,10 @@ def grade(
     ] = 10,
     camera: Annotated[str | None, typer.Option(help="The id of the camera that took them all.")] = None,
     device: Annotated[Device, typer.Option(envvar="FOGLINE_DEVICE")] = "auto",
-    precision: Annotated[Precision, typer.Option(help="`float` keeps a CPU from using int8.")] = "auto",
+    precision: Annotated[Precision, typer.Option(help="`float`: no int8, and no shortcut.")] = "auto",
+    batch_size: Annotated[
+        int | None, typer.Option(min=1, max=32, help="Pictures to a pass; 4 on a CPU, 32 on a GPU.")
+    ] = None,
 ) -> None:
     """Grade the visibility in pictures, folders and videos. Exits with 1 if any could not be read."""
     from fogline.cli.annotate import Annotator
@@ -32,7 +35,7 @@ def grade(
     from fogline_models.grading_files import find_files, graded
 
     found = find_files(inputs, Annotator.SUFFIX)
-    grader = Grader(model, device, precision=precision)
+    grader = Grader(model, device, precision=precision, batch_size=batch_size)
     annotator = Annotator(annotate) if annotate else None
     with Report(as_json, len(found.paths)) as report:
         for outcome in graded(found.paths, grader, every, [camera] * len(found.paths), annotator is not None):

@@ -26,8 +26,8 @@ def network_outputs(network: VisibilityNetwork, pictures: Pixels) -> Outputs:
 def graph_outputs(graph: Path, pictures: Pixels) -> Outputs:
     session = CpuSession(graph, torch.get_num_threads())
     runs = [
-        session.run(pictures[at : at + session.max_batch])
-        for at in range(0, len(pictures), session.max_batch)
+        session.run(pictures[at : at + session.best_batch])
+        for at in range(0, len(pictures), session.best_batch)
     ]
     return {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
 

@@ -13,9 +13,10 @@ from fogline_models.bundle import Bundle, Manifest, NetworkEntry, Variant, graph
 from fogline_models.pixels import Floats, Pixels
 from fogline_training.errors import ExportError
 from fogline_training.export.agreement import graph_outputs, network_outputs, require_agreement
-from fogline_training.export.calibration import calibrated
+from fogline_training.export.calibration import calibrated, with_shortcut
 from fogline_training.export.float_graphs import traced, write_float_graphs
 from fogline_training.export.int8_graph import write_int8_graph
+from fogline_training.export.int8_pointwise import write_pointwise_int8_graph
 from fogline_training.export.start import write_start
 from fogline_training.networks.network import VisibilityNetwork
 from fogline_training.recipes import Recipe
@@ -62,7 +63,7 @@ def write_bundle(
         outputs = {
             name: graph_outputs(folder / graph_file(name, variants[name][-1]), pictures) for name in networks
         }
-        manifest = calibrated(manifest, outputs, visibility_m).named()
+        manifest = with_shortcut(calibrated(manifest, outputs, visibility_m), outputs).named()
         Bundle(folder, manifest).move_to(out)
     return manifest
 
@@ -82,7 +83,8 @@ def _write_graphs(
     if not network.recipe.int8:
         return floats
     quantised = folder / graph_file(name, "int8")
-    write_int8_graph(model, quantised, pictures[:_RANGE_PICTURES])
+    write = write_pointwise_int8_graph if network.recipe.int8 == "pointwise" else write_int8_graph
+    write(model, quantised, pictures[:_RANGE_PICTURES])
     try:
         require_agreement(quantised, "int8", sample, expected)
     except ExportError as error:

@@ -1,4 +1,4 @@
-"""Fits each network's exponent in the fusion, so that the fused probabilities mean what they say."""
+"""Fits the fusion to held-out pictures: each network's exponent, and when the first may answer alone."""
 
 from collections.abc import Mapping
 
@@ -7,10 +7,13 @@ import numpy as np
 from fogline_models.bundle import Manifest
 from fogline_models.fusion import Fusion, Outputs
 from fogline_models.pixels import Floats
+from fogline_models.scales import CEILING_M
+from fogline_models.shortcut import doubts
 
 # No network drops out: renders flatter the stronger one, and two opinions are steadier on real pictures.
 _EXPONENTS = np.arange(0.3, 1.55, 0.05).round(2).tolist()
 _ROUNDS = 4
+_MOST_DOUBT, _SAFETY_FACTOR, _LEAST_EVIDENCE = 0.05, 2, 100
 
 
 def _with_exponents(manifest: Manifest, exponents: Mapping[str, float]) -> Manifest:
@@ -35,3 +38,14 @@ def calibrated(manifest: Manifest, outputs: Mapping[str, Outputs], visibility_m:
     for name in list(best) * _ROUNDS:
         best = min([best, *(best | {name: exponent} for exponent in _EXPONENTS)], key=surprise)
     return _with_exponents(manifest, best)
+
+
+def with_shortcut(manifest: Manifest, outputs: Mapping[str, Outputs]) -> Manifest:
+    """Well short of any picture that the other networks would have read otherwise; or no shortcut."""
+    fusion, first = Fusion(manifest), next(iter(manifest.networks))
+    readings = map(fusion.reading, fusion.estimates(outputs))
+    plainly_clear = np.array([each.visibility_m == CEILING_M and not each.sees_to_m for each in readings])
+    doubt = doubts(fusion, first, outputs[first])
+    limit = min(_MOST_DOUBT, float(doubt[~plainly_clear].min(initial=1)) / _SAFETY_FACTOR)
+    is_tried = np.count_nonzero(doubt < limit) >= _LEAST_EVIDENCE
+    return manifest.model_copy(update={"shortcut_doubt": round(limit, 4) if is_tried else 0})

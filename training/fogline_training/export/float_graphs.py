@@ -18,7 +18,7 @@ from fogline_training.networks.network import VisibilityNetwork
 from onnxruntime.transformers.float16 import convert_float_to_float16  # isort: skip
 
 _OPSET = 18
-_SMALLEST_SHARED = 1024  # Values.
+SMALLEST_HALVED = 1024  # Values.
 
 
 class _Served(nn.Module):
@@ -48,23 +48,27 @@ def traced(network: VisibilityNetwork, pictures: Tensor) -> onnx.ModelProto:
     return model
 
 
+def stored_in_half(tensor: TensorProto, half: TensorProto | None = None) -> onnx.NodeProto:
+    """Makes the tensor fp16, and gives the cast that restores it. ONNX Runtime folds that at loading."""
+    cast = helper.make_node("Cast", [f"{tensor.name}.fp16"], [tensor.name], to=TensorProto.FLOAT)
+    tensor.CopyFrom(half or numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16)))
+    tensor.name = cast.input[0]
+    return cast
+
+
 def write_float_graphs(model: onnx.ModelProto, folder: Path, name: str) -> None:
     single = copy.deepcopy(model)
     half = convert_float_to_float16(copy.deepcopy(model), keep_io_types=True)
     halves = {each.name: each for each in half.graph.initializer if each.data_type == TensorProto.FLOAT16}
     with (folder / weights_file(name)).open("wb") as weights:
         for tensor in single.graph.initializer:
-            if tensor.name not in halves or np.prod(tensor.dims) < _SMALLEST_SHARED:
+            if tensor.name not in halves or np.prod(tensor.dims) < SMALLEST_HALVED:
                 continue
             shared = halves[tensor.name]
             shared.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(shared), shared.name))
             set_external_data(shared, weights_file(name), weights.tell(), len(shared.raw_data))
             weights.write(shared.raw_data)
             shared.ClearField("raw_data")
-            # ONNX Runtime folds this cast when it loads the graph.
-            cast = helper.make_node("Cast", [f"{tensor.name}.fp16"], [tensor.name], to=TensorProto.FLOAT)
-            single.graph.node.insert(0, cast)
-            tensor.CopyFrom(shared)
-            tensor.name = cast.input[0]
+            single.graph.node.insert(0, stored_in_half(tensor, shared))
     (folder / graph_file(name, "float32")).write_bytes(single.SerializeToString())
     (folder / graph_file(name, "float16")).write_bytes(half.SerializeToString())

@@ -30,7 +30,10 @@ class Trunk(nn.Module):
 
     def scaled(self, pictures: Tensor) -> Tensor:
         """From bytes in rows of RGB to what the backbone takes."""
-        return (pictures.float().permute(0, 3, 1, 2) - self.mean) * self.gain
+        # Whole rows at a time: ONNX Runtime is slow to broadcast over three values.
+        mean, gain = (each.flatten().repeat(pictures.shape[2]) for each in (self.mean, self.gain))
+        scaled = (pictures.flatten(2).float() - mean) * gain
+        return scaled.reshape(pictures.shape).permute(0, 3, 1, 2)
 
     def second_look(self, scaled: Tensor) -> Tensor:
         """Normalised as at inference, since no one set of batch statistics fits pictures and crops."""

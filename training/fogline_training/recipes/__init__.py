@@ -56,7 +56,8 @@ class NetworkRecipe(_Strict):
     converged_at: NonNegativeFloat | None = None  # E: stop once training accuracy moves no more than this.
     averaged_epochs: NonNegativeInt = 0  # Stochastic weight averaging over this many last epochs.
     mixed_precision: bool = True
-    int8: bool = False  # Whether CPUs get a quantised graph.
+    # What CPUs run in int8: the whole trunk, its large 1x1 convolutions, or nothing.
+    int8: bool | Literal["pointwise"] = False
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> Self:
