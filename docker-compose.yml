@@ -53,7 +53,7 @@ services:
     deploy:
       resources:
         reservations:
-          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu, compute, utility, video]}]
 
   simulator:
     <<: *fogline

@@ -29,7 +29,8 @@ def compose_config(folder, profile="", secrets=SECRETS):
 def check_fogline_takes(arguments, variables):
     name, *options = arguments
     get_command(app).commands[name].make_context(name, options)
-    assert {each.removeprefix("FOGLINE_").lower() for each in variables} <= Settings.model_fields.keys()
+    names = {each.removeprefix("FOGLINE_").lower() for each in variables if each.startswith("FOGLINE_")}
+    assert names <= Settings.model_fields.keys()
 
 
 @pytest.mark.parametrize("profile", PROFILES)

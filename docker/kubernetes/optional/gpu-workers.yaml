@@ -31,6 +31,7 @@ spec:
             - {name: tmp, mountPath: /tmp}
           env:
             - {name: FOGLINE_DEVICE, value: cuda}
+            - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility,video"}
             - name: FOGLINE_REDIS_URL
               valueFrom:
                 secretKeyRef: {name: fogline, key: redis-url}

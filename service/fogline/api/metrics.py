@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import lru_cache
 from itertools import accumulate, chain, product
 from typing import get_args
 
@@ -15,7 +16,7 @@ from prometheus_client.utils import floatToGoString
 
 from fogline.api.context import TheService
 from fogline.api.views import Condition, condition
-from fogline.camera import MAX_KM, Camera
+from fogline.camera import MAX_CAMERAS, MAX_KM
 from fogline.clock import utc_now
 from fogline.errors import StoreError
 from fogline.store.deliveries import Result, count_name
@@ -109,22 +110,23 @@ def _camera_gauges(store: Store, now: datetime) -> tuple[str, Counter[str]]:
         if camera.active:
             current = condition(camera, status, now)
             states[current.state] += 1
-            label = _labels(camera=camera.id)
+            label, info = _camera_labels(camera.id, camera.name, camera.route, camera.km)
             for name, (_, read) in _CAMERA_GAUGES.items():
                 if (value := read(current)) is not None:
                     lines[name].append(f"fogline_{name}{{{label}}} {value:d}\n")
-            lines[_CAMERA_INFO].append(f"fogline_{_CAMERA_INFO}{{{label},{_place(camera)}}} 1\n")
+            lines[_CAMERA_INFO].append(f"fogline_{_CAMERA_INFO}{{{label},{info}}} 1\n")
             if alert := current.alert:
                 about = _labels(route=camera.route, severity=alert.severity, advice=alert.advice)
                 lines[_ALERT_SEEN].append(f"fogline_{_ALERT_SEEN}{{{label},{about}}} {now.timestamp()}\n")
     return "".join(chain.from_iterable(lines.values())), states
 
 
-def _place(camera: Camera) -> str:
+@lru_cache(MAX_CAMERAS)
+def _camera_labels(camera: str, name: str | None, route: str | None, km: float | None) -> tuple[str, str]:
     """Prometheus orders series by their labels as text, names first. `along` makes that the road's order."""
-    km = None if camera.km is None else f"{camera.km:.8g}"
-    along = f"{camera.route or ''} {MAX_KM + (camera.km or 0):09.3f}"
-    return _labels(name=camera.name, route=camera.route, km=km, along=along)
+    along = f"{route or ''} {MAX_KM + (km or 0):09.3f}"
+    place = _labels(name=name, route=route, km=None if km is None else f"{km:.8g}", along=along)
+    return _labels(camera=camera), place
 
 
 def _labels(**labels: str | None) -> str:
