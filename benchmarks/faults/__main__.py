@@ -8,11 +8,12 @@ from urllib.parse import quote
 
 import typer
 
-from benchmarks.faults import bad_cameras, failover, fuzzing, many_cameras, reconnections
+from benchmarks.faults import bad_cameras, failover, fuzzing, many_cameras, reconnections, sudden_fog
 from benchmarks.faults.trial import API_KEY, TOKEN, WRONG_PASSWORD, Result, Trial
 from tests.support.servers import PASSWORD
 
 _TRIALS: dict[str, Trial] = {
+    "sudden-fog": sudden_fog.trial,
     "bad-cameras": bad_cameras.trial,
     "failover": failover.trial,
     "reconnections": reconnections.trial,

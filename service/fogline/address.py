@@ -53,6 +53,11 @@ def with_login(url: str, login: Login | None) -> str:
 
 def shown(url: str) -> str:
     """Scheme, host and port only: cameras put tokens and passwords in the path as well as the query."""
+    # In `admin:2024/x@host`, what looks like a port may be the start of a password.
+    return re.sub(r":\d*$", "", origin(url)) if "@" in url else origin(url)
+
+
+def origin(url: str) -> str:
     return found[0] if (found := _ORIGIN.match(url)) and scheme_of(url) != "file" else "file"
 
 

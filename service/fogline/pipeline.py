@@ -8,17 +8,14 @@ import numpy as np
 
 from fogline.camera import Box, CameraOptions
 from fogline.watch.memory import Memory
-from fogline.watch.reports import Graded, Sample, Trouble, Unchanged
+from fogline.watch.reports import Graded, Sample
 from fogline_models.frame import Frame
 from fogline_models.pixels import Pixels, resized
 
 if TYPE_CHECKING:  # Capture processes import this module, and must not load ONNX Runtime.
     from fogline_models.grader import Grader
 
-__all__ = ["Message", "Sample", "grade", "prepare"]
-
 WHOLE: Box = (0, 0, 1, 1)
-Message = Sample | Unchanged | Trouble
 
 
 def prepare(frame: Frame, camera: CameraOptions, size: int) -> Pixels:

@@ -11,8 +11,7 @@ from fogline.camera import Camera
 from fogline.capture.feed import Feed
 from fogline.capture.sampling import Sampling
 from fogline.clock import utc_now
-from fogline.pipeline import Message, Sample
-from fogline.watch.reports import Trouble
+from fogline.watch.reports import Message, Sample, Trouble
 from fogline_models.grader import Grader
 from fogline_models.reading import Reading
 
@@ -33,7 +32,7 @@ class Findings:
 
 def examine(camera: Camera, interval_s: float, grader: Grader) -> Findings:
     messages: queue.Queue[Message] = queue.Queue()
-    feed = Feed(camera.paced(interval_s), grader.input_size, messages.put)
+    feed = Feed(Sampling(camera.paced(interval_s), grader.input_size), messages.put)
     findings = Findings({"camera": address.shown(camera.url)})
     feed.start()
     try:

@@ -83,3 +83,10 @@ def test_a_password_can_come_from_a_variable_or_a_file(tmp_path, monkeypatch):
         Camera(**camera, password_env="ROAD_PASSWORD").login()
     monkeypatch.setenv("ROAD_PASSWORD", "from variable")
     assert Camera(**camera, password_env="ROAD_PASSWORD").login() == ("cam", "from variable")
+
+
+@pytest.mark.parametrize(
+    "url", ["rtsp://admin:2024/x@camera.example/a", "rtsp://admin:2024?x@camera.example/a"]
+)
+def test_digits_that_may_start_a_password_are_not_shown_as_a_port(url):
+    assert "2024" not in shown(split_login(url)[0])

@@ -76,10 +76,8 @@ class Fogline:
 
 class Serve(Fogline):
     def __init__(self, folder: Path, *arguments: object, **settings: object) -> None:
-        port = free_port()
-        super().__init__(
-            folder, "serve", "--port", port, "--data-dir", folder / "data", *arguments, **settings
-        )
+        port, self.data_dir = free_port(), folder / "data"
+        super().__init__(folder, "serve", "--port", port, "--data-dir", self.data_dir, *arguments, **settings)
         self.url = f"http://127.0.0.1:{port}"
         headers = {"Authorization": f"Bearer {settings['api_key']}"} if "api_key" in settings else {}
         self.api = httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)

@@ -37,7 +37,7 @@ class CameraChange(CameraOptions):
         if self.url:
             bare = _validated({"id": camera.id, "url": self.url, "origin": "api"})
             # A stored login must not follow the camera to another host, where it could be read.
-            if bare.login() or address.shown(bare.url) != address.shown(camera.url):
+            if bare.login() or address.origin(bare.url) != address.origin(camera.url):
                 fields |= _NO_LOGIN
         return _validated(fields | changes)
 

@@ -10,8 +10,9 @@ _EARNED_PER_PICTURE = 0.25
 class Cadence:
     """Keeps to the interval on average, even when pictures come only every few seconds."""
 
-    def __init__(self, interval_s: float) -> None:
-        self.interval_s = interval_s
+    def __init__(self, interval_s: float, first_share: float = 1) -> None:
+        """A shorter first interval keeps cameras that start together from coming due together ever after."""
+        self.interval_s, self._first_share = interval_s, first_share
         self._due_at: float | None = None
         self._taken_at = 0.0
         self._is_hurried = False
@@ -32,7 +33,9 @@ class Cadence:
     def taken(self, now: float) -> None:
         was_hurried, self._is_hurried = self._is_hurried, False
         self._may_hurry = min(self._may_hurry + (-1 if was_hurried else _EARNED_PER_PICTURE), _MOST_HURRIED)
-        if self._due_at is None or was_hurried or now - self._due_at > self.interval_s * (1 - _EARLY):
+        if self._due_at is None:
+            self._due_at = now - (1 - self._first_share) * self.interval_s
+        elif was_hurried or now - self._due_at > self.interval_s * (1 - _EARLY):
             self._due_at = now
         self._due_at += self.interval_s
         self._taken_at = now

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import closing
 
 from fogline.address import RTSP_SCHEMES, WEB_SCHEMES, scheme_of
-from fogline.camera import Camera
 from fogline.capture.file import FileSource
 from fogline.capture.http import HttpSource
 from fogline.capture.network import unreachable
@@ -18,8 +17,7 @@ from fogline.capture.rtsp import RtspSource
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import CaptureError, Idle, Picture, SamePicture, Source, UntilDue
 from fogline.clock import utc_now
-from fogline.pipeline import Message, Sample
-from fogline.watch.reports import Trouble, Unchanged
+from fogline.watch.reports import Message, Sample, Trouble, Unchanged
 from fogline.watch.status import expiry
 from fogline_models.errors import FoglineError
 
@@ -40,9 +38,9 @@ def source_for(sampling: Sampling) -> Source:
 
 
 class Feed(threading.Thread):
-    def __init__(self, camera: Camera, input_size: int, send: Callable[[Message], None]) -> None:
+    def __init__(self, sampling: Sampling, send: Callable[[Message], None]) -> None:
         super().__init__(daemon=True)
-        self.sampling = Sampling(camera, input_size)
+        self.sampling, camera = sampling, sampling.camera
         self._camera, self._send = camera, send
         self._source = source_for(self.sampling)
         self._stopping, self._wake = threading.Event(), threading.Event()
@@ -120,11 +118,8 @@ class Feed(threading.Thread):
             self._send(Unchanged(self._camera.id, now, event.captured_at, expires_at))
             return
         reader, roi = self.sampling.facts.reader, self._camera.roi
-        self._send(
-            Sample(
-                self._camera.id, event.captured_at, expires_at, event.pixels, reader, roi, self._jpeg(event)
-            )
-        )
+        stamp = (self._camera.id, event.captured_at, expires_at)
+        self._send(Sample(*stamp, event.pixels, reader, roi, self._jpeg(event), event.digest))
 
     def _jpeg(self, picture: Picture) -> bytes | None:
         # A snapshot can raise an alert alone, so there may be no second chance to get its picture.

@@ -6,10 +6,12 @@ from datetime import datetime
 
 from fogline.camera import DEFAULT_INTERVAL_S, Camera
 from fogline.capture.cadence import Cadence
+from fogline.capture.decoder import Decode
 from fogline.capture.freeze import COMPARED_SIDE, FreezeDetector
 from fogline.capture.source import CaptureError, Picture
 from fogline.clock import utc_now
 from fogline.pipeline import prepare
+from fogline.watch.reports import LastSnapshot
 from fogline_models.frame import Frame
 from fogline_models.pixels import Pixels
 
@@ -24,9 +26,17 @@ class StreamFacts:
 
 
 class Sampling:
-    def __init__(self, camera: Camera, input_size: int) -> None:
-        self.camera = camera
-        self.cadence = Cadence(camera.interval_s or DEFAULT_INTERVAL_S)
+    def __init__(
+        self,
+        camera: Camera,
+        input_size: int,
+        decode: Decode = "cpu",
+        first_share: float = 1,
+        last_snapshot: LastSnapshot | None = None,
+    ) -> None:
+        self.camera, self.decode = camera, decode
+        self.last_snapshot = last_snapshot  # From whoever read this camera before.
+        self.cadence = Cadence(camera.interval_s or DEFAULT_INTERVAL_S, first_share)
         self.freeze = FreezeDetector()
         self.facts = StreamFacts()
         self._input_size = input_size

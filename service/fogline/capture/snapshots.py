@@ -27,7 +27,7 @@ class Snapshots:
         self._sampling = sampling
         self._gaps_s: deque[float] = deque(maxlen=30)
         self._digests: deque[bytes] = deque(maxlen=8)  # A cache may serve an older picture again.
-        self._view: bytes | None = None  # A digest of the last picture as it was graded.
+        self._view: str | None = None  # A digest of the last picture as it was graded.
         self._older_answers = 0  # In a row.
         self._captured_at: datetime | None = None
         self._fault: str | None = None
@@ -76,15 +76,18 @@ class Snapshots:
             self._fault = str(error)
             return None
         # New bytes may differ only in their metadata, or in a clock under a mask.
-        last_view, self._view = self._view, hashlib.sha256(picture.pixels.tobytes()).digest()
+        last_view, self._view = self._view, hashlib.sha256(picture.pixels.tobytes()).hexdigest()[:16]
         if self._view == last_view:
             self._digests[-1] = digest
             return None
         self._digests.append(digest)
-        return picture
+        return replace(picture, digest=self._view)
 
     def _capture_time(self, headers: httpx.Headers, now: datetime) -> datetime:
         """Last-Modified, corrected for the server's clock. A changed picture is newer than the last."""
+        last = self._sampling.last_snapshot
+        if last and last.digest == self._view and self._captured_at is None:
+            return last.captured_at  # A restart must not make a dead camera's picture new again.
         if (modified := _time(headers, "Last-Modified")) is None:
             return now
         offset = now - (_time(headers, "Date") or now)

@@ -18,6 +18,7 @@ class Picture:
     frame: Frame
     pixels: Pixels  # As the grader takes them.
     captured_at: datetime
+    digest: str | None = None  # Of a snapshot's pixels.
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from fogline.watch.policy import AlertPolicy
 
 Kind = Literal["raised", "changed", "cleared"]
 
-_PUNCTUAL = 0.98  # A keyframe that comes a moment early must not cost the wait for another.
+_PUNCTUAL = 0.92  # Pictures are timed to a quarter of a second. That must not cost the wait for another.
 
 
 class Acknowledgement(BaseModel):

@@ -39,9 +39,8 @@ class Memory:
             self._smoothing.add(now_s, frame)
             reading = self._smoothing.steady(now_s)
             insight = self._insight(view, frame, self._smoothing.trend(now_s, reading))
-        self._last = Graded(
-            sample.camera, sample.captured_at, sample.expires_at, reading, sample.reader, insight
-        )
+        stamp = (sample.camera, sample.captured_at, sample.expires_at)
+        self._last = Graded(*stamp, reading, sample.reader, insight, sample.digest)
         return replace(self._last, keepsakes=keepsakes)
 
     def standing(self, report: Unchanged) -> Unchanged:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fogline.watch.keepsakes import NOTHING, Keepsakes
 from fogline_models.pixels import Pixels
@@ -11,6 +11,11 @@ from fogline_models.reading import Reading, Region
 TroubleState = Literal["stale", "offline", "unauthorized", "unusable"]
 Trend = Literal["thickening", "steady", "lifting"]
 ReferenceState = Literal["learning", "ready"]
+
+
+class LastSnapshot(NamedTuple):
+    digest: str
+    captured_at: datetime
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Sample:
     reader: str
     roi: Region | None = None
     jpeg: bytes | None = None
+    digest: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class Graded:
     reading: Reading
     reader: str
     insight: Insight = field(default_factory=Insight)
+    digest: str | None = None
     keepsakes: Keepsakes = NOTHING
 
 
@@ -66,4 +73,5 @@ class Trouble:
     detail: str
 
 
-Report = Graded | Unchanged | Trouble
+Message = Sample | Unchanged | Trouble  # From a camera to the grader.
+Report = Graded | Unchanged | Trouble  # From the grader to the store.

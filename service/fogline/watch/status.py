@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from fogline.watch.alerts import Acknowledgement, AlertEvent, AlertWatch
 from fogline.watch.policy import AlertPolicy
-from fogline.watch.reports import Graded, Insight, Report, Trouble, Unchanged
+from fogline.watch.reports import Graded, Insight, LastSnapshot, Report, Trouble, Unchanged
 from fogline_models.reading import Reading
 
 State = Literal["connecting", "online", "unusable", "stale", "offline", "unauthorized"]
@@ -35,6 +35,7 @@ class Status(BaseModel):
     expires_at: datetime | None = None
     noticed_at: datetime | None = None  # Of the last report that was not a picture.
     insight: Insight = Insight()
+    digest: str | None = None  # Of the reading's picture, if that was a snapshot.
     watch: AlertWatch = AlertWatch()
 
     @property
@@ -55,6 +56,10 @@ class Status(BaseModel):
         if alert and alert.confirmed and self.at(now)[0] == "stale":
             return alert.model_copy(update={"confirmed": False, "reason": EXPIRED})
         return alert
+
+    @property
+    def last_snapshot(self) -> LastSnapshot | None:
+        return LastSnapshot(self.digest, self.captured_at) if self.digest and self.captured_at else None
 
     @property
     def suspects_fog(self) -> bool:
@@ -160,14 +165,16 @@ def _seen(
         fresh, frame_m = isinstance(report, Graded), reading.frame_visibility_m
         outcome = watch.saw(report.camera, time, reading.visibility_m, policy, fresh, frame_m)
         outcome = outcome[0], _within_view(outcome[1], reading.sees_to_m, policy)
+    source = report if isinstance(report, Graded) else status
     return _changed(
         status,
         outcome,
         state="unusable" if reading.visibility_m is None else "online",
         detail=reading.reason,
         troubled=False,
-        reader=report.reader if isinstance(report, Graded) else status.reader,
-        insight=report.insight if isinstance(report, Graded) else status.insight,
+        reader=source.reader,
+        insight=source.insight,
+        digest=source.digest,
         reading=reading,
         expires_at=report.expires_at,
     )

@@ -2,11 +2,13 @@
 
 import logging
 import os
+import random
 import threading
 import time
 from dataclasses import dataclass
 
 from fogline.capture.feed import Feed
+from fogline.capture.sampling import Sampling
 from fogline.children import Parent
 from fogline.logs import configure_logging
 from fogline.worker.orders import PULSE_S, CaptureSetup, Hurry, Orders
@@ -25,11 +27,13 @@ class _Feeds:
             for camera_id in orders & self.running.keys():
                 self.running[camera_id].hurry()
             return
-        for camera_id, camera in orders.items():
+        for camera_id, order in orders.items():
             if old := self.running.pop(camera_id, None):
                 old.stop()
-            if camera:
-                feed = Feed(camera, self.setup.input_size, self.parent.send)
+            if order:
+                (camera, last_snapshot), setup = order, self.setup
+                sampling = Sampling(camera, setup.input_size, setup.decode, random.random(), last_snapshot)
+                feed = Feed(sampling, self.parent.send)
                 self.running[camera_id] = feed
                 feed.start()
 

@@ -5,11 +5,10 @@ import time
 from collections.abc import Collection, Iterable, Mapping
 
 from fogline import pipeline
-from fogline.pipeline import Message, Sample
 from fogline.tally import Tally
 from fogline.watch.clear_view import ClearView
 from fogline.watch.memory import Memory
-from fogline.watch.reports import Graded, Report, Unchanged
+from fogline.watch.reports import Graded, Message, Report, Sample, Unchanged
 from fogline.worker.mailbox import Mailbox
 from fogline.worker.outbox import Outbox
 from fogline_models.grader import Grader

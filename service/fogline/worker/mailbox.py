@@ -5,8 +5,8 @@ import threading
 import time
 from itertools import count
 
-from fogline.pipeline import Message, Sample
 from fogline.tally import Tally
+from fogline.watch.reports import Message, Sample
 
 
 class Mailbox:

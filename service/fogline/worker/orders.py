@@ -1,10 +1,14 @@
 """What a worker tells its capture processes."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from fogline.camera import Camera
+from fogline.watch.reports import LastSnapshot
 
-Orders = dict[str, Camera | None]  # A camera to start or restart, or None to stop it.
+Orders = dict[
+    str, tuple[Camera, LastSnapshot | None] | None
+]  # A camera to start or restart, or None to stop it.
 Hurry = frozenset[str]  # Cameras whose next picture is wanted soon.
 
 PULSE_S = 5
@@ -14,3 +18,4 @@ PULSE_S = 5
 class CaptureSetup:
     input_size: int
     log_level: str
+    decode: Literal["cpu", "cuda"] = "cpu"

@@ -9,8 +9,8 @@ from functools import partial
 from fogline.address import WEB_SCHEMES, scheme_of
 from fogline.camera import Camera
 from fogline.children import Child
-from fogline.pipeline import Message
 from fogline.tally import Tally
+from fogline.watch.reports import LastSnapshot, Message, Sample
 from fogline.worker.orders import PULSE_S, CaptureSetup, Hurry, Orders
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,13 @@ def _load(camera: Camera) -> int:
 
 
 class _Process:
-    def __init__(self, setup: CaptureSetup, deliver: Callable[[Message], None]) -> None:
+    def __init__(
+        self,
+        setup: CaptureSetup,
+        deliver: Callable[[Message], None],
+        last_snapshots: dict[str, LastSnapshot | None],
+    ) -> None:
+        self._last_snapshots = last_snapshots
         self.cameras: dict[str, Camera] = {}
         self.load = 0
         self.child = Child("fogline.worker.capture_process", setup)
@@ -46,7 +52,7 @@ class _Process:
         if camera:
             self.cameras[camera_id] = camera
             self.load += _load(camera)
-        self._orders[camera_id] = camera
+        self._orders[camera_id] = (camera, self._last_snapshots.get(camera_id)) if camera else None
 
     def send_orders(self) -> None:
         if self._orders:
@@ -62,6 +68,10 @@ class _Process:
         with suppress(EOFError, OSError):
             while self.child.pipe.poll(_SILENT_S):
                 if message := self.child.pipe.recv():
+                    if isinstance(message, Sample) and message.digest:
+                        self._last_snapshots[message.camera] = LastSnapshot(
+                            message.digest, message.captured_at
+                        )
                     deliver(message)
         self.child.process.kill()
 
@@ -70,7 +80,8 @@ class CapturePool:
     def __init__(
         self, setup: CaptureSetup, max_processes: int, deliver: Callable[[Message], None], tally: Tally
     ) -> None:
-        self._start = partial(_Process, setup, deliver)
+        self.last_snapshots: dict[str, LastSnapshot | None] = {}
+        self._start = partial(_Process, setup, deliver, self.last_snapshots)
         self._max_processes = max_processes
         self._processes: list[_Process] = []
         self._tally = tally

@@ -38,10 +38,16 @@ class Worker:
     def __init__(self, settings: Settings) -> None:
         if settings.redis_url is None:
             raise SettingsError("a worker needs FOGLINE_REDIS_URL: the Redis that `fogline serve` uses")
+        if settings.decode == "cuda":
+            from fogline.capture.decoder import require_nvdec  # A worker has no other use for FFmpeg.
+
+            require_nvdec()
         self.id = f"{socket.gethostname()}-{secrets.token_hex(4)}"
         self._settings = settings
         self._store = Store(settings.redis_url.get_secret_value(), settings.retention)
-        self._grader = Grader(settings.model, settings.device, settings.threads)
+        self._grader = Grader(
+            settings.model, settings.device, settings.threads, batch_size=settings.batch_size
+        )
         self._rules = Rules.of(settings)
         self._tally = Tally()
         self._mailbox = Mailbox(self._tally)
@@ -49,7 +55,7 @@ class Worker:
             settings.max_buffered_readings, lambda m: self._rules.alerts.held_rank(m) > 0, self._tally
         )
         self._grading = Grading(self._grader, self._mailbox, self._outbox, self._tally)
-        setup = CaptureSetup(self._grader.input_size, settings.log_level)
+        setup = CaptureSetup(self._grader.input_size, settings.log_level, settings.decode)
         self._pool = CapturePool(setup, settings.max_capture_processes, self._mailbox.put, self._tally)
         self._share = Share(self._store.fleet, self.id, settings.lease_s)
         self._thinning = Thinning(self._store.archive)
@@ -88,8 +94,7 @@ class Worker:
         self._share.renew(active)
         self._announce()
         self._share.rebalance(active, may_release=len(self._outbox) < _REPORTS_PER_TRANSACTION)
-        recalled = self._store.archive.memories.views(self._grading.strangers(self._share.held))
-        self._grading.remember_only(self._share.held, recalled)
+        self._recall(self._grading.strangers(self._share.held))
         self._cameras = {key: active[key].paced(self._rules.interval_s) for key in self._share.held}
         self._pool.run_only(self._cameras)
         self._outbox.keep_only(self._cameras)
@@ -97,6 +102,12 @@ class Worker:
         if self._in_outage:
             logger.info("Redis is back; %d reports are waiting", len(self._outbox))
             self._in_outage = False
+
+    def _recall(self, cameras: list[str]) -> None:
+        """What the workers that had these cameras before knew of them."""
+        last_snapshots = [status.last_snapshot for status in self._store.ledger.statuses(cameras)]
+        self._pool.last_snapshots.update(zip(cameras, last_snapshots, strict=True))
+        self._grading.remember_only(self._share.held, self._store.archive.memories.views(cameras))
 
     def _announce(self) -> None:
         counts = self._tally.peek()

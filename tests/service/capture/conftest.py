@@ -4,14 +4,14 @@ import pytest
 
 from fogline.camera import Camera
 from fogline.capture.feed import Feed
+from fogline.capture.sampling import Sampling
 
 
 class Watched:
     def __init__(self, url, interval_s=1, **options):
         self.messages = queue.Queue()
-        self.feed = Feed(
-            Camera(id="k1", url=str(url), interval_s=interval_s, **options), 64, self.messages.put
-        )
+        camera = Camera(id="k1", url=str(url), interval_s=interval_s, **options)
+        self.feed = Feed(Sampling(camera, 64), self.messages.put)
         self.facts = self.feed.sampling.facts
         self.feed.start()
 

@@ -14,10 +14,9 @@ import pytest
 from fogline.camera import Camera
 from fogline.capture.sampling import Sampling
 from fogline.capture.snapshots import Snapshots
-from fogline.capture.source import Picture, SamePicture
+from fogline.capture.source import CaptureError, Picture, SamePicture
 from fogline.clock import utc_now
-from fogline.pipeline import Sample
-from fogline.watch.reports import Trouble, Unchanged
+from fogline.watch.reports import LastSnapshot, Sample, Trouble, Unchanged
 from fogline_models.frame import Frame
 from tests.support import clips
 from tests.support.reports import at
@@ -182,6 +181,14 @@ def test_a_snapshot_may_stand_for_ten_minutes_but_not_for_thirty():
     assert judged(snapshots, 660, 0) == SamePicture(at(0))
     assert judged(snapshots, 1800, 0).state == "stale"
     assert isinstance(judged(snapshots, 1810, 1), Picture)
+
+
+def test_a_dead_snapshot_is_not_made_new_by_a_change_of_worker():
+    first = judged(new_snapshots(), 0, 0)
+    last = LastSnapshot(first.digest, first.captured_at)
+    for seed, expected in [(0, CaptureError), (1, Picture)]:
+        sampling = Sampling(Camera(id="k1", url="http://127.0.0.1/a.jpg"), 64, last_snapshot=last)
+        assert isinstance(judged(Snapshots(sampling), 1800, seed), expected)
 
 
 def test_a_snapshot_that_always_changed_is_stale_soon_after_it_stops():

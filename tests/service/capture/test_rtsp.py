@@ -15,8 +15,7 @@ from fogline.capture import freeze, network, opencv
 from fogline.capture import rtsp as rtsp_module
 from fogline.capture.decoder import Decoder
 from fogline.capture.source import CaptureError
-from fogline.pipeline import Sample
-from fogline.watch.reports import Trouble
+from fogline.watch.reports import Sample, Trouble
 from fogline_models.pixels import resized
 from tests.support import clips
 from tests.support.servers import PASSWORD, MediaMtx, free_port

@@ -4,8 +4,8 @@ from contextlib import closing
 import psutil
 
 from fogline.camera import Camera
-from fogline.pipeline import Sample
 from fogline.tally import Tally
+from fogline.watch.reports import Sample
 from fogline.worker.orders import CaptureSetup
 from fogline.worker.pool import CapturePool
 from tests.support.servers import PASSWORD

@@ -2,8 +2,8 @@ from collections import Counter
 
 import numpy as np
 
-from fogline.pipeline import Sample
 from fogline.tally import Tally
+from fogline.watch.reports import Sample
 from fogline.worker.mailbox import Mailbox
 from fogline.worker.outbox import Outbox
 from tests.support.reports import at, graded, offline
