@@ -14,7 +14,7 @@ Codec = Literal["h264", "h265"]
 Size = tuple[int, int]
 FULL_HD: Size = (1920, 1080)
 CLIP_S = 10
-_VISIBILITY_M: dict[Weather, int] = {"clear": clips.CLEAR_M, "fog": 120}
+VISIBILITY_M: dict[Weather, int] = {"clear": clips.CLEAR_M, "fog": 120}
 _BITS_PER_S_AT_FULL_HD = 4_000_000
 _ENCODERS: dict[Codec, str] = {
     "h264": "-c:v libx264 -preset veryfast -profile:v main -bf 0 -g 50 -sc_threshold 0",
@@ -51,8 +51,6 @@ def _source(options: Options, weather: Weather) -> Path:
     path = options.work / f"rendered-{weather}.mp4"
     if not path.exists():
         view = RoadView(1, 960, 540)
-        pictures = (
-            view.render(number / clips.FPS, _VISIBILITY_M[weather]) for number in range(4 * clips.FPS)
-        )
+        pictures = (view.render(number / clips.FPS, VISIBILITY_M[weather]) for number in range(4 * clips.FPS))
         clips.write_clip(options.work / "rendering.mp4", pictures).replace(path)
     return path

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -58,30 +59,48 @@ class Grader:
     def prepare(self, frame: Frame) -> Pixels:
         return frame.rgb(self.input_size, self.input_size)
 
-    def grade(self, pictures: Sequence[Pixels], cameras: Sequence[str | None] | None = None) -> list[Reading]:
-        """One Reading for each prepared picture, in order."""
-        return [self.fusion.reading(estimate) for estimate in self.assess(pictures, cameras)]
+    def grade(
+        self,
+        pictures: Sequence[Pixels],
+        cameras: Sequence[str | None] | None = None,
+        spare: Executor | None = None,
+    ) -> list[Reading]:
+        """As `assess`, read off as Readings."""
+        return [self.fusion.reading(estimate) for estimate in self.assess(pictures, cameras, spare)]
 
     def assess(
-        self, pictures: Sequence[Pixels], cameras: Sequence[str | None] | None = None
+        self,
+        pictures: Sequence[Pixels],
+        cameras: Sequence[str | None] | None = None,
+        spare: Executor | None = None,
     ) -> list[Estimate]:
-        """One Estimate for each prepared picture, in order. `cameras` picks each one's site correction."""
+        """One Estimate for each prepared picture, in order. `cameras` picks each one's site correction.
+
+        With a `spare` thread the networks run side by side: the same answer sooner, for more work.
+        """
         named = zip(pictures, cameras or [None] * len(pictures), strict=True)
         sites = [self._site_of(picture, camera) for picture, camera in named]
         estimates = []
         for start in range(0, len(pictures), self.max_batch):
             batch = np.s_[start : start + self.max_batch]
-            estimates += self._estimates(np.stack(pictures[batch]), [each is None for each in sites[batch]])
+            may_stop_early = [each is None for each in sites[batch]]
+            estimates += self._estimates(np.stack(pictures[batch]), may_stop_early, spare)
         return [self._finished(*each) for each in zip(estimates, pictures, sites, strict=True)]
 
-    def _estimates(self, batch: Pixels, may_stop_early: Sequence[bool]) -> list[Estimate]:
+    def _estimates(
+        self, batch: Pixels, may_stop_early: Sequence[bool], spare: Executor | None
+    ) -> list[Estimate]:
         (first, session), *later = self._sessions.items()
+        started = {name: spare.submit(each.run, batch) for name, each in later} if spare else {}
         opinion = session.run(batch)
         settled = (doubts(self.fusion, first, opinion) < self._shortcut_doubt) & may_stop_early
         alone = iter(self.fusion.estimates({first: _rows(opinion, settled)}) if settled.any() else ())
         if settled.all():
             return list(alone)
-        opinions = {name: each.run(batch[~settled]) for name, each in later}
+        opinions = {
+            name: _rows(started[name].result(), ~settled) if spare else each.run(batch[~settled])
+            for name, each in later
+        }
         together = iter(self.fusion.estimates({first: _rows(opinion, ~settled)} | opinions))
         return [next(alone if each else together) for each in settled]
 

@@ -1,5 +1,7 @@
 """The shipped bundle's shortcut, on synthetic pictures."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -34,6 +36,8 @@ def test_it_is_taken_in_clear_air_alone_and_changes_no_figure():
         [grader.fusion.reading(each).model_dump(include=fields) for each in path] for path in (quick, full)
     ]
     assert figures[0] == figures[1]
+    with ThreadPoolExecutor(1) as spare:
+        assert grader.grade(pictures, spare=spare) == grader.grade(pictures)
 
 
 @pytest.mark.parametrize("flaw", [{"clear": 4}, {"usable": 5}, {"view_m": 240}])

@@ -1,6 +1,5 @@
 import numpy as np
 import onnx
-import pytest
 import torch
 
 from fogline_training.export.agreement import graph_outputs, network_outputs
@@ -21,9 +20,9 @@ def test_the_graph_follows_the_network_from_picture_to_picture(tmp_path, monkeyp
     path = tmp_path / "int8.onnx"
     write_pointwise_int8_graph(traced(network.eval(), torch.tensor(pictures[:2])), path, pictures)
     expected = network_outputs(network, pictures)["logits"]
-    assert graph_outputs(path, pictures)["logits"] == pytest.approx(
-        expected, abs=0.2 * float(expected.std(0).mean())
-    )
+    errors = graph_outputs(path, pictures)["logits"] - expected
+    assert errors.std() < 0.1 * expected.std(0).mean()
+    assert abs(errors.mean(0)).max() < 0.05 * expected.std(0).mean()
     levels = [
         node.attribute[0].t for node in onnx.load(path).graph.node if node.output[0].endswith(".levels")
     ]

@@ -21,15 +21,22 @@ class GradingDesk:
         self._waiting: deque[tuple[bytes, Future[Reading]]] = deque()
         threads = min(usable_cores(), _MOST_THREADS)
         self._threads = ThreadPoolExecutor(threads, "grade", initializer=os.nice, initargs=(_NICENESS,))
+        self._spare = ThreadPoolExecutor(1, "spare", initializer=os.nice, initargs=(_NICENESS,))
+        self._unanswered = 0
 
     async def grade(self, data: bytes) -> Reading:
         answer: Future[Reading] = Future()
-        self._waiting.append((data, answer))
-        self._threads.submit(self._grade_waiting)
-        return await asyncio.wrap_future(answer)
+        self._unanswered += 1
+        try:
+            self._waiting.append((data, answer))
+            self._threads.submit(self._grade_waiting)
+            return await asyncio.wrap_future(answer)
+        finally:
+            self._unanswered -= 1
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
+        self._spare.shutdown()
 
     def _grade_waiting(self) -> None:
         batch: dict[Future[Reading], Pixels] = {}
@@ -39,8 +46,11 @@ class GradingDesk:
                 batch[answer] = self.grader.prepare(Frame.from_bytes(data))
             except Exception as error:  # noqa: BLE001  It is raised again in the request that sent this picture.
                 answer.set_exception(error)
+        # A lone upload would leave a core idle, so its networks run side by side.
+        spare = self._spare if self._unanswered == 1 and usable_cores() > 1 else None
         try:
-            for answer, reading in zip(batch, self.grader.grade(list(batch.values())), strict=True):
+            readings = self.grader.grade(list(batch.values()), spare=spare)
+            for answer, reading in zip(batch, readings, strict=True):
                 answer.set_result(reading)
         except Exception as error:  # noqa: BLE001  Likewise, or those requests would wait for ever.
             for answer in batch:

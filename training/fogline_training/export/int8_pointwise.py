@@ -80,7 +80,7 @@ def _settings(node: onnx.NodeProto) -> dict[str, Any]:
 def _is_spatial_mean(node: onnx.NodeProto, tensors: dict[str, TensorProto]) -> bool:
     if node.op_type != "ReduceMean" or not _settings(node).get("keepdims", 1):
         return False
-    return numpy_helper.to_array(tensors[node.input[1]]).tolist() == [2, 3]
+    return np.array_equal(numpy_helper.to_array(tensors[node.input[1]]), [2, 3])
 
 
 def _is_large_pointwise(node: onnx.NodeProto, tensors: dict[str, TensorProto]) -> bool:
