@@ -45,7 +45,7 @@ class CameraView(CameraOptions):
     reading_with: str | None = Field(description="keyframes, every frame, opencv, snapshot or hls.")
     reading: Reading | None = Field(description="Null unless it is current.")
     alert: AlertEvent | None
-    trend: Trend | None = Field(description="Against the last quarter of an hour.")
+    trend: Trend | None = Field(description="The latest clear change in the last ten minutes.")
     reference: ReferenceState | None = Field(description="Whether it knows this view in clear air.")
     lens_dirty: bool
 

@@ -1,17 +1,15 @@
 """A camera's last few readings, as one steady reading and a trend."""
 
-import math
 from collections import deque
-from statistics import median
 
 from fogline.watch.reports import Trend
 from fogline_models.reading import Reading
 
 WINDOW_S = 45
-_TREND_POINT_EVERY_S = 30
-_TREND_OVER_S = 900
+_TREND_POINT_EVERY_S = 10
+_TREND_OVER_S = 600
 _TREND_LONGEST_GAP_S = 2100
-_TREND_FACTOR = 1.4
+_TREND_FACTOR = 1.5
 
 
 class Smoothing:
@@ -30,17 +28,18 @@ class Smoothing:
         return chosen.model_copy(update={"frame_visibility_m": newest.visibility_m, "region": newest.region})
 
     def trend(self, now_s: float, steady: Reading) -> Trend | None:
-        """Against the last quarter of an hour, or the last picture where pictures are rarer than that."""
-        ages_s = [(now_s - at_s, metres) for at_s, metres in self._past_m]
-        if not ages_s or abs(ages_s[-1][0]) >= _TREND_POINT_EVERY_S:
-            self._past_m.append((now_s, _metres(steady)))
+        """The latest clear change in the last ten minutes, or since the last picture if that is older."""
+        now_m = _metres(steady)
+        ages_s = [(now_s - at_s, metres) for at_s, metres in reversed(self._past_m)]
+        if not ages_s or abs(ages_s[0][0]) >= _TREND_POINT_EVERY_S:
+            self._past_m.append((now_s, now_m))
         past_m = [metres for age_s, metres in ages_s if 0 < age_s <= _TREND_OVER_S] or [
-            metres for age_s, metres in ages_s[-1:] if 0 < age_s <= _TREND_LONGEST_GAP_S
+            metres for age_s, metres in ages_s[:1] if 0 < age_s <= _TREND_LONGEST_GAP_S
         ]
-        if not past_m:
-            return None
-        change = math.log(_metres(steady) / median(past_m), _TREND_FACTOR)
-        return "thickening" if change <= -1 else "lifting" if change >= 1 else "steady"
+        for then_m in past_m:
+            if max(then_m / now_m, now_m / then_m) >= _TREND_FACTOR:
+                return "thickening" if now_m < then_m else "lifting"
+        return "steady" if past_m else None
 
 
 def _metres(reading: Reading) -> int:

@@ -180,3 +180,9 @@ def test_the_trend_follows_the_fog(every_s):
     camera.weather(60, HOUR_S // every_s, every_s)
     trends.append(camera.weather(CLEAR, 1 + (every_s < 45), every_s).insight.trend)
     assert trends == ["steady", "steady", "thickening", "lifting"]
+
+
+def test_fog_that_is_lifting_says_so_though_it_is_still_worse_than_before(camera):
+    camera.weather(CLEAR, 10, every_s=10)
+    camera.weather(60, 3, every_s=10)
+    assert camera.weather(300, 2, every_s=10).insight.trend == "lifting"

@@ -1,0 +1,102 @@
+"""What a camera's clear view is worth: python -m benchmarks.clear_view DATA"""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from fogline import pipeline
+from fogline.camera import DEFAULT_INTERVAL_S
+from fogline.replay import Archived, replayed
+from fogline.watch.memory import Memory
+from fogline.watch.policy import AlertPolicy
+from fogline.watch.reports import Sample
+from fogline_models.frame import Frame
+from fogline_models.fusion import Estimate
+from fogline_models.grader import Grader
+from fogline_models.pixels import Pixels
+from fogline_models.scales import FOG_M
+from fogline_training.evaluation.alert_scores import Watched, alert_scores
+from fogline_training.labels.timeline import read_timeline
+from fogline_training.synthetic.road_view import RoadView
+
+_START = datetime(2026, 12, 1, tzinfo=UTC)
+_RENDERED_CAMERAS, _CLEAR_M = range(100, 140), 20_000
+_RENDERED_M = (60, 150, 300, 420, 700, 1400)
+
+
+class _NetworksAlone(Grader):
+    """A calibrated estimate is one that the clear view leaves as it is."""
+
+    def assess(
+        self, pictures: Sequence[Pixels], cameras: Sequence[str | None] | None = None
+    ) -> list[Estimate]:
+        return [replace(each, calibrated=True) for each in super().assess(pictures, cameras)]
+
+
+def _one_camera_m(grader: Grader, pictures: Sequence[Pixels]) -> list[int | None]:
+    """The pictures are an hour apart, so none is smoothed with another."""
+    times = [_START + timedelta(hours=number) for number in range(len(pictures))]
+    samples = [Sample("k", time, time, pixels, "") for time, pixels in zip(times, pictures, strict=True)]
+    return [each.reading.visibility_m for each in pipeline.grade(grader, samples, {"k": Memory()})]
+
+
+def _archive(grader: Grader, listing: Path) -> Iterator[tuple[str, str]]:
+    moments = read_timeline(listing).moments
+    pictures = [Archived(each.path, each.camera, each.time) for each in moments]
+    results = zip(moments, replayed(pictures, grader, {}, AlertPolicy(), DEFAULT_INTERVAL_S), strict=True)
+    watched = [Watched(at.time.timestamp(), at.span_m, seen.alert and seen.alert.id) for at, seen in results]
+    scores, name = alert_scores([watched], FOG_M), listing.parent.name
+    yield f"{name}: fog events caught", f"{len(scores.delays_s)} of {scores.events}"
+    yield f"{name}: their frames with an alert", f"{scores.event_frames_alerted} of {scores.event_frames}"
+    if scores.clear_frames:
+        yield f"{name}: clear frames with an alert", f"{scores.clear_frames_alerted} of {scores.clear_frames}"
+
+
+def _clear_stills(grader: Grader, folder: Path) -> Iterator[tuple[str, str]]:
+    cameras = defaultdict(list)
+    with (folder / "labels.csv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            if row["split"] == "test":
+                cameras[row["camera"]].append(grader.prepare(Frame.from_file(folder / row["file"])))
+    # Each camera's first still stands in for its first three, so that there is a view to compare with.
+    later = [m for each in cameras.values() for m in _one_camera_m(grader, [each[0]] * 2 + each)[3:] if m]
+    yield (
+        "road-cameras test: later stills read under 500 m",
+        f"{sum(m < FOG_M for m in later)} of {len(later)}",
+    )
+
+
+def _rendered(grader: Grader) -> Iterator[tuple[str, str]]:
+    rows = []
+    for seed in _RENDERED_CAMERAS:
+        view, weather_m = RoadView(seed, 320, 180), [_CLEAR_M] * 3 + list(_RENDERED_M)
+        frames = [Frame.from_rgb(view.render(20 * turn, metres)) for turn, metres in enumerate(weather_m)]
+        rows.append(_one_camera_m(grader, [grader.prepare(frame) for frame in frames])[3:])
+    read_m, is_fog = np.array(rows, float), np.array(_RENDERED_M) < FOG_M
+    for name, part in [("fog", read_m[:, is_fog]), ("mist", read_m[:, ~is_fog])]:
+        yield f"Synthetic cameras: {name} read under 500 m", f"{(part < FOG_M).sum()} of {part.size}"
+
+
+def _figures(grader: Grader, data: Path) -> Iterator[tuple[str, str]]:
+    for name in ("mountain-highway", "airport-night"):
+        yield from _archive(grader, data / name / "labels.csv")
+    yield from _clear_stills(grader, data / "road-cameras")
+    yield from _rendered(grader)
+
+
+def main(data: Path) -> None:
+    print("| | With the clear view | Without |\n|---|---|---|")
+    for (name, ours), (_, alone) in zip(
+        _figures(Grader(), data), _figures(_NetworksAlone(), data), strict=True
+    ):
+        print(f"| {name} | {ours} | {alone} |", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
