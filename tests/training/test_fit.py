@@ -7,7 +7,7 @@ from fogline_models.sessions import gaps
 from fogline_training.errors import ExportError, TrainingError
 from fogline_training.export.agreement import network_outputs, require_agreement
 from fogline_training.export.start import load_start
-from fogline_training.fit import Fit, first_network
+from fogline_training.fit import Examples, Fit, first_network
 from fogline_training.networks.network import VisibilityNetwork
 from fogline_training.recipes import NetworkRecipe, load_recipe
 from fogline_training.renders import split_renders
@@ -55,6 +55,11 @@ def test_no_camera_or_scene_is_on_both_sides_of_the_split(pool):
     assert np.logical_xor(*drawn).all()
     assert drawn[1][0].sum() == 2
     assert (drawn[1][0][::2] == drawn[1][0][1::2]).all()
+
+
+def test_threads_render_the_same_pictures(supply):
+    alone, together = (Examples(supply, threads).__getitems__(list(range(40))) for threads in (1, 4))
+    assert all(torch.equal(one.pixels, other.pixels) for one, other in zip(alone, together, strict=True))
 
 
 def test_a_resumed_run_gives_the_weights_of_an_unbroken_one(supply, tmp_path):

@@ -9,6 +9,7 @@ from torch.nn import functional
 from fogline_models.scales import GRADE_CUTS_M, grade_of
 from fogline_training.losses import label_distribution
 from fogline_training.networks.attention import attended_box, attention_pooled, cropped
+from fogline_training.networks.small_maps import SmallMapConvolution
 
 
 @settings(derandomize=True, deadline=None)
@@ -55,3 +56,17 @@ def test_the_crop_is_what_grid_sample_gives():
     )
     expected = functional.grid_sample(pictures, grid, padding_mode="border", align_corners=False)
     assert torch.allclose(cropped(pictures, torch.tensor([[0.5, 0.125, 1, 0.375]]), 16), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(4, 4), (2, 3), (1, 1)])
+def test_a_small_map_convolution_and_its_gradients_are_a_convolutions(shape):
+    torch.manual_seed(0)
+    convolution = SmallMapConvolution(8, 6, 3, padding=1)
+    features = torch.randn(2, 8, *shape, requires_grad=True)
+    results = []
+    for as_product in (False, True):
+        with torch.autocast("cpu", torch.bfloat16, enabled=as_product):
+            output = convolution(features).float()
+        results.append((output, *torch.autograd.grad(output.sin().sum(), (features, convolution.weight))))
+    for expected, found in zip(*results, strict=True):
+        assert (found - expected).abs().max() < 0.02 * expected.abs().max()

@@ -4,6 +4,7 @@ import copy
 import logging
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
 
@@ -35,8 +36,12 @@ _LARGEST_GRADIENT = 5.0
 
 
 class Examples(Dataset[Example]):
-    def __init__(self, supply: Supply) -> None:
-        self._supply = supply
+    def __init__(self, supply: Supply, threads: int = 1) -> None:
+        self._supply, self._threads = supply, threads
+
+    def __getitems__(self, indices: list[int]) -> list[Example]:
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(pool.map(self.__getitem__, indices))
 
     def __getitem__(self, index: int) -> Example:
         return Example.of(self._supply.shot(index))
@@ -101,10 +106,10 @@ class Fit:
         own_size = max(2, self._recipe.batch_size // team.size())
         size = own_size * team.size()
         numbers = range(first_step * size + team.rank(), (first_step + steps) * size, team.size())
+        # Between steps the network's threads are idle, so as many render the next batch.
+        examples = Examples(supply, 1 if self._loaders else torch.get_num_threads())
         pinned = self._device.type == "cuda"
-        return DataLoader(
-            Examples(supply), own_size, sampler=numbers, num_workers=self._loaders, pin_memory=pinned
-        )
+        return DataLoader(examples, own_size, sampler=numbers, num_workers=self._loaders, pin_memory=pinned)
 
     def steps(self, epoch: int) -> Iterator[tuple[float, float]]:
         """Trains for one epoch, giving each step's loss and accuracy."""

@@ -6,6 +6,7 @@ import timm
 import torch
 from torch import Tensor, nn
 
+from fogline_training.networks.small_maps import quicken_small_maps
 from fogline_training.recipes import NetworkRecipe
 
 
@@ -17,6 +18,7 @@ class Trunk(nn.Module):
         super().__init__()
         backbone: Any = timm.create_model(recipe.backbone, pretrained=pretrained, num_classes=0)
         self.backbone, config = backbone, backbone.pretrained_cfg
+        quicken_small_maps(backbone)
         self.channels: int = backbone.num_features
         self.register_buffer("mean", 255 * torch.tensor(config["mean"])[:, None, None])
         self.register_buffer("gain", 1 / (255 * torch.tensor(config["std"])[:, None, None]))

@@ -28,5 +28,5 @@ class ScenePool:
         return self.path.stat().st_size // _RECORD.itemsize
 
     def __getitem__(self, index: int) -> Scene:
-        record = np.fromfile(self.path, _RECORD, 1, offset=index * _RECORD.itemsize)[0]
+        record = np.asarray(np.memmap(self.path, _RECORD, "r", index * _RECORD.itemsize, 1))[0]
         return Scene(record["radiance"], record["depth_m"], Light(record["light"]))

@@ -10,7 +10,6 @@ from fogline_training.synthetic.fields import Rng, chance, log_uniform, one_of
 
 Colour = tuple[int, ...]
 WHITE, BLACK = (255, 255, 255), (0, 0, 0)
-_FONT = cv2.FontFace("sans")
 
 
 def any_colour(rng: Rng) -> Colour:
@@ -34,11 +33,12 @@ def write(
     paper: Colour | None = None,
 ) -> None:
     """`x` and `y` slide the line from one edge (0) to the other (1)."""
-    _, top, width, height = cv2.getTextSize((0, 0), text, (0, 0), _FONT, size, weight)
+    font = cv2.FontFace("sans")  # Threads cannot share one.
+    _, top, width, height = cv2.getTextSize((0, 0), text, (0, 0), font, size, weight)
     left, row = round(x * (pixels.shape[1] - width)), round(y * (pixels.shape[0] - height))
     if paper is not None:
         cv2.rectangle(pixels, (left - 2, row - 1), (left + width + 2, row + height + 1), paper, -1)
-    cv2.putText(pixels, text, (left, row - top), ink, _FONT, size, weight)
+    cv2.putText(pixels, text, (left, row - top), ink, font, size, weight)
 
 
 def draw_logo(pixels: Pixels, rng: Rng, x: float, y: float, radius_share: float) -> None:
