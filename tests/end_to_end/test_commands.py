@@ -15,11 +15,16 @@ def run(folder, *arguments, **settings):
     )
 
 
-def test_the_demo_raises_an_alert_on_its_simulated_road_and_leaves_a_real_redis_alone(tmp_path, redis_server):
-    result = run(tmp_path, "demo", "--seconds", 22, "--no-browser", redis_url=redis_server.url)
+def test_the_demo_opens_the_console_raises_an_alert_and_leaves_a_real_redis_alone(
+    tmp_path, redis_server, monkeypatch
+):
+    monkeypatch.setenv("BROWSER", "echo")
+    result = run(tmp_path, "demo", "--seconds", 25, redis_url=redis_server.url)
     assert (result.returncode, result.stderr) == (0, "")
     assert re.search(r"simulated-km[02] +\w+ alert raised", result.stdout)
-    assert re.search(r"The console is at http://127.0.0.1:\d+/", result.stdout)
+    assert re.search(
+        r"The console is at (http://127.0.0.1:\d+)/.*\1$", result.stdout, re.DOTALL | re.MULTILINE
+    )
     assert redis_server.client.keys() == []
 
 

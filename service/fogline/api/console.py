@@ -8,7 +8,7 @@ from fastapi.staticfiles import StaticFiles
 
 from fogline.api.access import SIGN_IN_PATH
 from fogline.api.context import TheService
-from fogline.api.overview import overview
+from fogline.api.overview import SharedOverview
 
 _FILES = Path(__file__).parents[1] / "console"
 
@@ -16,6 +16,7 @@ _router = APIRouter(include_in_schema=False)
 
 
 def add_console(app: FastAPI) -> None:
+    app.state.overview = SharedOverview()
     app.include_router(_router)
     app.mount("/console", StaticFiles(directory=_FILES))
     app.mount("/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
@@ -38,5 +39,5 @@ async def signed_in() -> RedirectResponse:
 
 @_router.get("/console/overview")
 def console_overview(request: Request, service: TheService) -> Response:
-    text = overview(service, request.state.may_act).model_dump_json(exclude_none=True)
+    text = request.app.state.overview.json(service, request.state.may_act)
     return Response(text, media_type="application/json")

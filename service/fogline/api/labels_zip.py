@@ -32,7 +32,7 @@ def _row(name: str, correction: Correction) -> tuple[object, ...]:
         _camera_cell(correction.camera),
         correction.time.isoformat(),
         correction.verdict,
-        reading and reading.visibility_m,
+        reading and (reading.sees_to_m or reading.visibility_m),
         reading and reading.model,
         correction.by,
         correction.note,

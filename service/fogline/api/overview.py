@@ -1,5 +1,6 @@
 """All that the console's first page shows, from one moment, in one small answer."""
 
+import time
 from datetime import datetime
 
 from pydantic import BaseModel
@@ -15,6 +16,8 @@ from fogline.watch.policy import AlertPolicy
 from fogline.watch.reports import Trend
 from fogline.watch.status import State
 from fogline_models.scales import CEILING_M, FLOOR_M, GRADE_CUTS_M, range_of
+
+_SHARED_FOR_COSTS, _LONGEST_SHARED_S = 10, 1
 
 
 class Tile(BaseModel):
@@ -60,7 +63,23 @@ class Overview(BaseModel):
     routes: list[Route]
 
 
-def overview(service: Service, may_act: bool) -> Overview:
+class SharedOverview:
+    """An answer that was slow to make serves other consoles too, for a moment."""
+
+    def __init__(self) -> None:
+        self._latest: dict[bool, tuple[float, str]] = {}
+
+    def json(self, service: Service, may_act: bool) -> str:
+        good_until, text = self._latest.get(may_act, (0, ""))
+        if (started_at := time.monotonic()) < good_until:
+            return text
+        text = _overview(service, may_act).model_dump_json(exclude_none=True)
+        shared_s = min(_SHARED_FOR_COSTS * (time.monotonic() - started_at), _LONGEST_SHARED_S)
+        self._latest[may_act] = (started_at + shared_s, text)
+        return text
+
+
+def _overview(service: Service, may_act: bool) -> Overview:
     policy, now = service.settings.alerts, utc_now()
     posts, tiles = [], []
     for camera, status in service.store.cameras():

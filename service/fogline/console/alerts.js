@@ -8,7 +8,7 @@ import { live } from "./live.js";
 import { alertLook, badge, cameraLink } from "./looks.js";
 import { ago, clock, counted, figure, joined, nameOf, placeOf, trendOf } from "./words.js";
 
-const fold = new Fold(8);
+const fold = new Fold(12);
 
 export const isUnacknowledged = (camera) => Boolean(camera.alert) && !camera.alert.acknowledged;
 
@@ -68,8 +68,9 @@ export function alertCard(camera) {
       h("p", { class: "advice" }, alert.advice ?? `Under ${alert.below_m} m`),
       h("p", {}, h("a", { href: cameraLink(camera) }, nameOf(camera)), h("span", { class: "quiet" }, age)),
       h("p", { class: "quiet" }, placeOf(camera)),
-      h("p", { class: "quiet held" }, isHeld && `Held until it stays well above ${alert.below_m} m`),
-      !alert.confirmed && h("p", { class: "doubt" }, `Unconfirmed: ${alert.reason}`),
+      alert.confirmed
+        ? h("p", { class: "quiet held" }, isHeld && `Held until it stays well above ${alert.below_m} m`)
+        : h("p", { class: "doubt" }, `Unconfirmed (${alert.reason})`),
     ),
     h(
       "div",

@@ -44,7 +44,8 @@ function notices(overview, lost) {
     overview?.warnings.map((warning) => notice("warning", "alert", capital(warning))),
     overview?.simulated_cameras > 0 &&
       notice("simulated", "note", h("strong", {}, "Simulated:"), whatIsSimulated(overview)),
-    overview?.may_act === false && notice("read-only", "note", h("strong", {}, "Read only:"), readOnly, signIn),
+    overview?.may_act === false &&
+      notice("read-only", "note", h("strong", {}, "Read only:"), readOnly, signIn),
   ];
 }
 

@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { Fold } from "./fold.js";
 import { live } from "./live.js";
 import { alertLook, cameraLink, look } from "./looks.js";
-import { counted, figure, joined, kmOf, nameOf, SIGHTS, stateOf, verdictOf } from "./words.js";
+import { counted, figure, joined, kmOf, nameOf, SIGHTS, stateOf, toTheMetre, verdictOf } from "./words.js";
 
 const MOST_BANKS_IN_WORDS = 4;
 const LEGEND = ["mist", "clear", "short", "blind"];
@@ -93,7 +93,7 @@ function ticks(firstKm, lastKm) {
   if (!step) return [firstKm];
   const first = Math.ceil(firstKm / step);
   const length = Math.floor(lastKm / step) - first + 1;
-  return Array.from({ length }, (_, index) => Number(((first + index) * step).toFixed(6)));
+  return Array.from({ length }, (_, index) => (first + index) * step);
 }
 
 function cell(camera, place) {
@@ -110,7 +110,7 @@ function cell(camera, place) {
 
 function bankInWords(bank) {
   const { from_km, to_km } = bank;
-  const extent = from_km === to_km ? `at ${kmOf(from_km)}` : `from ${kmOf(from_km)} to ${to_km}`;
+  const extent = from_km === to_km ? `at ${kmOf(from_km)}` : `from ${kmOf(from_km)} to ${toTheMetre(to_km)}`;
   const kind = bank.patchy ? "Patchy fog" : from_km === to_km ? "Fog" : "Fog bank";
   return h(
     "p",

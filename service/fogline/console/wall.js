@@ -1,13 +1,13 @@
-// The wall of cameras. Tiles are added as the operator scrolls, so its cost does not grow with the fleet.
+// The wall of cameras, with its filters.
 
 import { cameraPath } from "./api.js";
 import { h, redraw } from "./dom.js";
 import { live } from "./live.js";
+import { LongGrid } from "./long-grid.js";
 import { badge, cameraLink, look } from "./looks.js";
 import { picture } from "./picture.js";
 import { figure, joined, nameOf, placeOf, stateOf, trendOf } from "./words.js";
 
-const TILES_AT_A_TIME = 60;
 const PICTURE_EVERY_MS = 10_000;
 const FILTERS = {
   All: () => true,
@@ -15,33 +15,25 @@ const FILTERS = {
   Blind: (camera) => !camera.visibility_m,
   "Dirty lens": (camera) => camera.lens_dirty,
 };
-const chosen = { filter: "All", search: "", tiles: TILES_AT_A_TIME };
+const chosen = { filter: "All", search: "" };
+const grid = new LongGrid("#wall .wall");
 
 function choose(changes) {
-  Object.assign(chosen, { tiles: TILES_AT_A_TIME }, changes);
+  Object.assign(chosen, changes);
   redraw();
 }
-
-const showMore = () => choose({ tiles: chosen.tiles + TILES_AT_A_TIME });
-
-addEventListener("scroll", () => {
-  const more = document.querySelector("#wall .more");
-  if (more && more.getBoundingClientRect().top < 2 * innerHeight) showMore();
-});
 
 export function wallSection(cameras) {
   const search = chosen.search.trim().toLowerCase();
   const matches = (camera) => joined(camera.id, camera.name, placeOf(camera)).toLowerCase().includes(search);
   const found = cameras.filter(FILTERS[chosen.filter]).filter((camera) => !search || matches(camera));
   const none = cameras.length ? "No camera matches." : "There are no cameras yet. Add one to begin.";
-  const hidden = found.length - chosen.tiles;
   return h(
     "section",
     { id: "wall", "data-key": "wall" },
     h("div", { class: "heading" }, h("h2", {}, "Cameras"), filters(cameras), searchBox()),
-    h("div", { class: "wall" }, found.slice(0, chosen.tiles).map(tile)),
+    grid.view(found, tile, { class: "wall" }),
     !found.length && h("p", { class: "empty" }, none),
-    hidden > 0 && h("button", { class: "more", onclick: showMore }, `${hidden} more`),
   );
 }
 

@@ -24,7 +24,7 @@ from fogline_models.errors import FoglineError
 from fogline_models.scales import CEILING_M
 
 _COLOURS = {"yellow": "yellow", "orange": "dark_orange", "red": "red"}
-_BRISK = AlertPolicy(raise_after_s=1, clear_after_s=3)  # The weather here is much faster than real weather.
+_BRISK = AlertPolicy(raise_after_s=1, clear_after_s=2)  # The weather here is much faster than real weather.
 _TABLE_EVERY_S = 15  # Where the output is not a terminal.
 
 

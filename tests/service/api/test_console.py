@@ -207,17 +207,17 @@ def test_the_read_key_is_told_that_it_cannot_act_and_can_be_exchanged_for_the_ad
     expect(page.locator(".alert button:enabled")).to_have_count(4)
 
 
-def test_a_thousand_cameras_load_only_the_pictures_in_view_and_can_all_be_reached(visit, api):
+def test_a_thousand_cameras_draw_only_the_tiles_in_view_and_can_all_be_reached(visit, api):
     watch(api, {f"k{number}": 100 + number for number in range(1000)})
-    for number in range(60):
+    for number in range(100):
         show(api, f"k{number}", 200)
     page = visit()
     page.get_by_role("searchbox").scroll_into_view_if_needed()
     page.locator(".tile img").first.wait_for()
-    expect(page.locator(".tile")).to_have_count(60)
-    assert page.locator(".tile img").count() < 50
-    page.mouse.wheel(0, 100_000)
-    page.locator(".tile").nth(119).wait_for(state="attached")
+    assert page.locator(".tile img").count() < page.locator(".tile").count() < 100
+    page.mouse.wheel(0, 1_000_000)
+    expect(tile(page, "clear")).to_be_in_viewport()
+    assert page.locator(".tile").count() < 100
     page.get_by_role("searchbox").press_sequentially("k999")
     expect(page.locator(".tile")).to_have_count(1)
 
