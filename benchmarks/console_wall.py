@@ -43,7 +43,12 @@ def main(count: int) -> None:
             metres = FOG_M if number % _TO_A_ROUTE < _FOGGY_TO_A_ROUTE else CLEAR_M
             stage(server.service.store, _POLICY, camera.id, min(metres, 2000), jpegs[metres])
         url = f"{server.url}/console/overview"
-        update_ms = _median_ms(lambda: (time.sleep(1), api.get(url)), time.process_time)  # Too late to share.
+
+        def update() -> None:
+            time.sleep(1)  # Until the last answer is too old to be shared.
+            api.get(url)
+
+        update_ms = _median_ms(update, time.process_time)
         print(f"{count} cameras; CPU time, as medians of {_RUNS}")
         print(f"the service, for one update: {update_ms:.0f} ms, {len(api.get(url).content) // 1000} kB")
         browser = playwright.chromium.launch(executable_path=program("chromium"))
