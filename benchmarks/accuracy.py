@@ -1,6 +1,7 @@
 """The model card's figures, as Markdown: python -m benchmarks.accuracy DATA --work DIR"""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean, median
@@ -9,7 +10,7 @@ from typing import Annotated
 import typer
 
 from benchmarks.accuracy_renders import render_sets
-from benchmarks.accuracy_sets import Case, alone, graded, read_cases
+from benchmarks.accuracy_sets import Case, alone, graded, read_cases, shortcut_effects
 from fogline_models.bundle import Bundle
 from fogline_models.reading import Reading
 from fogline_models.scales import CEILING_M, grade_of
@@ -201,6 +202,9 @@ def main(
         "Same grade on the fast path as with both networks in float:",
         _share(results[0], lambda case, reading: reading.grade == in_float[case].grade),
     )
+    effects = shortcut_effects(cases, bundle.folder)
+    print("Took the shortcut:", dict(Counter(case.set_name for case in effects)))
+    print(f"Changed by it: {sum(effects.values())} of {len(effects)}")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fogline_models.bundle import MANIFEST_FILE, Bundle
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.reading import Reading
 from fogline_models.tables import Row, read_table
 
@@ -53,6 +55,19 @@ def graded(cases: Sequence[Case], *options: str | Path) -> list[Reading]:
     ]
     lines = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()
     return [Reading.model_validate_json(line) for line in lines]
+
+
+def shortcut_effects(cases: Sequence[Case], model: Path) -> dict[Case, bool]:
+    """For each case that took the shortcut, whether it changed the status, the metres or the view's limit."""
+    quick, effects = Grader(model, "cpu"), {}
+    full, fields = quick.uncorrected(), {"status", "visibility_m", "sees_to_m"}
+    for case in cases:
+        picture = quick.prepare(Frame.from_file(case.path))
+        one, other = (grader.assess([picture])[0] for grader in (quick, full))
+        if (one.distribution != other.distribution).any():
+            figures = [quick.fusion.reading(each).model_dump(include=fields) for each in (one, other)]
+            effects[case] = figures[0] != figures[1]
+    return effects
 
 
 @contextmanager

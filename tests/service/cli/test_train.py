@@ -39,6 +39,7 @@ averaged_epochs = 3
 pictures_per_epoch = 8
 batch_size = 4
 learning_rate = 1e-3
+int8 = "pointwise"
 """
 
 
@@ -81,7 +82,7 @@ def trained(folder):
 def test_stills_become_a_bundle_that_grades(folder, trained):
     assert "efficientnet: epoch 2 of 2" in trained.stderr
     manifest = json.loads((folder / "out" / "bundle.json").read_text())
-    assert "int8" in manifest["networks"]["dual_branch"]["variants"]
+    assert all("int8" in each["variants"] for each in manifest["networks"].values())
     reading = json.loads(
         fogline("grade", folder / "stills" / "0.jpg", "--json", "--model", folder / "out").stdout
     )

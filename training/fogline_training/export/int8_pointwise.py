@@ -92,6 +92,8 @@ def _is_large_pointwise(node: onnx.NodeProto, tensors: dict[str, TensorProto]) -
 
 def _inflows(model: onnx.ModelProto, names: list[str], pictures: Pixels) -> dict[str, Floats]:
     """What each convolution is fed, a row to a pixel."""
+    if not names:  # Asked for no outputs, ONNX Runtime gives them all.
+        return {}
     watched = copy.deepcopy(model)
     watched.graph.output.extend(
         helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names
