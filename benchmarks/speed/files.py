@@ -26,12 +26,12 @@ def _answer_times_s(command: list[object], expected: int) -> list[float]:
     return times_s
 
 
-def _last_answers_s(options: Options, source: Path, expected: int) -> tuple[float, float]:
+def _both_sides_s(options: Options, source: Path, expected: int) -> list[list[float]]:
     batch = ["--batch-size", options.batch_size] if options.batch_size else []
     ours = [*COMMAND, "grade", source, "--json", "--every", _EVERY_S, "--device", options.device, *batch]
     script = [sys.executable, "-m", "benchmarks.speed.files_baseline"]
     theirs = [*script, source, options.device, options.batch_size or 4, _EVERY_S]
-    return _answer_times_s(ours, expected)[-1], _answer_times_s(theirs, expected)[-1]
+    return [_answer_times_s(command, expected) for command in (ours, theirs)]
 
 
 def _hour(options: Options, weather: Weather) -> Path:
@@ -47,14 +47,19 @@ def _hour(options: Options, weather: Weather) -> Path:
 
 
 def rows(options: Options) -> Iterator[Row]:
+    half = _PICTURES // 2
+    pictures = [picture for weather in WEATHERS for picture in stills(options, weather)]
+    sides_s = _both_sides_s(options, folder_of(pictures, _PICTURES), _PICTURES)
+    work = f"`fogline grade`, {_PICTURES:,} 1080p JPEGs"
+    ours, theirs = (_PICTURES / times_s[-1] for times_s in sides_s)
+    yield Row(f"{work}, half clear and half fog", "a second", ours, theirs, at_least=2)
+    ours, theirs = (half / (times_s[-1] - times_s[-1 - half]) for times_s in sides_s)
+    yield Row(f"{work}: the foggy half", "a second", ours, theirs, at_least=2)
     for weather in WEATHERS:
-        ours_s, theirs_s = _last_answers_s(options, folder_of(stills(options, weather), _PICTURES), _PICTURES)
-        work = f"`fogline grade`, {_PICTURES:,} 1080p JPEGs, {weather}"
-        yield Row(work, "a second", _PICTURES / ours_s, _PICTURES / theirs_s, at_least=2)
-    for weather in WEATHERS:
-        ours_s, theirs_s = _last_answers_s(options, _hour(options, weather), _VIDEO_S // _EVERY_S)
+        sides_s = _both_sides_s(options, _hour(options, weather), _VIDEO_S // _EVERY_S)
+        ours, theirs = (_VIDEO_S / times_s[-1] for times_s in sides_s)
         work = f"`fogline grade`, an hour of 1080p25, every {_EVERY_S} s, {weather}"
-        yield Row(work, "x real time", _VIDEO_S / ours_s, _VIDEO_S / theirs_s, at_least=2)
+        yield Row(work, "x real time", ours, theirs, at_least=2)
     one = [*COMMAND, "grade", stills(options, "fog")[0], "--json", "--device", options.device]
     first_s = median(_answer_times_s(one, 1)[0] for _ in range(_STARTS))
     yield Row("`fogline grade`, one picture: from the start to the answer", "s", first_s, at_most=1)

@@ -1,6 +1,5 @@
 """JPEG stills in clear weather and in fog: real ones if there is a data folder, or else rendered."""
 
-import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,14 +31,14 @@ def stills(options: Options, weather: Weather, size: Size = FULL_HD, count: int 
 
 
 def folder_of(pictures: list[Path], count: int) -> Path:
-    """This many files, which are the pictures over and over. Neither side caches a result."""
-    folder = pictures[0].parent.with_name(f"{pictures[0].parent.name}-as-{count}")
+    """This many files, with each picture repeated in its turn. Neither side caches a result."""
+    folder = pictures[0].parent.with_name(f"{pictures[0].parent.name}-{len(pictures)}-as-{count}")
     if not folder.exists():
         with written_whole(folder) as partial:
             partial.mkdir(exist_ok=True)
-            for number, picture in zip(range(count), itertools.cycle(pictures)):
+            for number in range(count):
                 (partial / f"{number:05}.jpg").unlink(missing_ok=True)
-                (partial / f"{number:05}.jpg").hardlink_to(picture)
+                (partial / f"{number:05}.jpg").hardlink_to(pictures[number * len(pictures) // count])
     return folder
 
 

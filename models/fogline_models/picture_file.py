@@ -20,6 +20,7 @@ VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".flv", ".mpg", ".wmv", ".h264", ".h265"}
 )
 _SIGNATURE = re.compile(rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|BM....\0\0\0\0|II[*+]\0|MM\0[*+]", re.DOTALL)
+_KEPT_SIDE = 1280  # Other formats are slow to decode again, so enough is kept to show.
 _SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 _TOO_MANY_PIXELS = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
 
@@ -62,7 +63,7 @@ def read_limited(path: Path, most_bytes: int = MAX_BYTES + 1) -> bytes:
 
 
 def decode(data: bytes, least_side: int) -> tuple[Pixels, tuple[int, int]]:
-    """The pixels and the full upright size. A JPEG is decoded as small as `least_side` allows."""
+    """The pixels and the full upright size. A large picture comes shrunk, as far as `least_side` allows."""
     if not data:
         raise PictureError("the picture is empty (0 bytes)")
     if len(data) > MAX_BYTES:
@@ -72,7 +73,8 @@ def decode(data: bytes, least_side: int) -> tuple[Pixels, tuple[int, int]]:
             size = _checked_size(image)
             image.draft("RGB", (least_side, least_side))
             ImageOps.exif_transpose(image, in_place=True)
-            return _rgb(image), size
+            shrink = min(max(image.size) // _KEPT_SIDE, min(image.size) // least_side)
+            return np.asarray(_rgb(image).reduce(shrink) if shrink > 1 else _rgb(image)), size
     except UnidentifiedImageError as error:
         raise NotAPictureError(
             "not a JPEG, PNG, WebP, BMP or TIFF picture, or its header is truncated"
@@ -108,11 +110,11 @@ def _checked_size(image: Image.Image) -> tuple[int, int]:
     return (height, width) if sideways else (width, height)
 
 
-def _rgb(image: Image.Image) -> Pixels:
+def _rgb(image: Image.Image) -> Image.Image:
     if image.mode == "F":
         raise PictureError("floating-point pictures have no agreed white; save it with 8 or 16 bits")
     if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey instead of scaling it.
         image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
     if image.mode == "P":  # Straight to RGB, a palette with transparency draws a warning.
         image = image.convert("RGBA")
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    return image if image.mode == "RGB" else image.convert("RGB")

@@ -143,3 +143,13 @@ def test_video_decoders_agree_with_the_source(codec, layout, tmp_path):
         ]
     for each in frames:
         assert np.abs(each.rgb(64, 64).astype(int) - Frame.from_rgb(PLAIN).rgb(64, 64)).mean() < 2.5
+
+
+def test_a_large_png_is_averaged_when_small_and_whole_when_asked_for():
+    pixels = np.zeros((600, 3840, 3), np.uint8)
+    pixels[:, ::2] = 200
+    packed = io.BytesIO()
+    Image.fromarray(pixels).save(packed, "PNG")
+    frame = Frame.from_bytes(packed.getvalue())
+    assert (frame.rgb(128, 128) == 100).all()
+    assert np.array_equal(frame.rgb(frame.width, frame.height), pixels)
