@@ -14,10 +14,10 @@ from fogline_models.runtime import onnxruntime
 class BaselineNetworks:
     """Safe to call from several threads."""
 
-    def __init__(self, device: str = "cpu", threads: int = 1, spinning: bool = False) -> None:
+    def __init__(self, device: str = "cpu", threads: int = 1) -> None:
         bundle, options = Bundle.open(), onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.intra_op.allow_spinning", str(int(spinning)))
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Or the two would fight.
         provider = "CPUExecutionProvider" if device == "cpu" else "CUDAExecutionProvider"
         if device != "cpu":
             onnxruntime.preload_dlls()

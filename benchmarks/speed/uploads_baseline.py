@@ -19,7 +19,7 @@ from fogline_models.devices import usable_cores
 def main(port: int, device: str, lanes: int) -> None:
     threads = usable_cores() // lanes
     cv2.setNumThreads(threads)
-    networks = BaselineNetworks(device, threads, spinning=threads > 1)
+    networks = BaselineNetworks(device, threads)
     app, pool = FastAPI(), ThreadPoolExecutor(lanes)
 
     def graded(data: bytes) -> int:
