@@ -90,7 +90,7 @@ class _Camera:
         for wait_s in sorted([self._policy.raise_after_s, WINDOW_S + 1]):  # When that could change anything.
             if status.suspects_fog and wait_s < stands_s:
                 now = time + timedelta(seconds=wait_s)
-                unchanged = self.memory.standing(Unchanged(report.camera, now, time, self.expiry(time)))
+                unchanged = self.memory.standing(Unchanged(report.camera, now, time, self.expiry(now)))
                 status = fold(status, unchanged, self._policy, now).status
         self.status = status
         return reading

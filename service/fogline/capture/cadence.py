@@ -26,6 +26,9 @@ class Cadence:
             return 0
         return max(0, (self._taken_at + HURRIED_S if self._is_hurried else self._due_at) - now)
 
+    def is_urgent(self, now: float) -> bool:
+        return self._is_hurried and not self.wait_s(now)
+
     def hurry(self) -> None:
         """Brings the next picture forward. Any thread may call this."""
         self._is_hurried = self.interval_s > HURRIED_S and self._may_hurry >= 1

@@ -10,6 +10,7 @@ from fogline.capture.source import CaptureError, Events, Idle
 from fogline_models.frame import Frame
 
 _PATIENCE = 1.5  # Intervals to wait for a keyframe before decoding every frame.
+_RARE_KEYFRAMES_S = 4.5  # Beyond it, suspected fog cannot wait for keyframes to confirm it.
 _MAX_BACKLOG_BYTES = 16 * 2**20
 _MAX_LAG_S = 10
 _NO_PICTURE_S = 20
@@ -26,9 +27,8 @@ class KeyframeReader:
         self._patience_s = _PATIENCE * sampling.cadence.interval_s
         self._keyframe_at: float | None = None
         self._opened_at = self._wanted_since = time.monotonic()
-        self._backlog: list[
-            Packet
-        ] = []  # Since the last keyframe, so that a fallback need not wait for another.
+        # Since the last keyframe, so that a fallback need not wait for another.
+        self._backlog: list[Packet] = []
         self._backlog_bytes = 0
         self._failures = 0
         self._every_frame = False
@@ -68,7 +68,8 @@ class KeyframeReader:
         self._backlog_bytes += packet.size
         if not packet.is_keyframe:
             self._every_frame = self._failures >= _FAILURES_TO_GIVE_UP or self._keyframe_is_overdue(now)
-            return None
+            is_rare = (self._sampling.facts.keyframe_gap_s or 0) > _RARE_KEYFRAMES_S
+            return self._from_backlog(now) if is_rare and self._sampling.cadence.is_urgent(now) else None
         sampling, decoder = self._sampling, self._decoder
         decoded = cache(lambda: decoder.alone(packet))
         sampling.see_keyframe(now, decoded, packet.size)
@@ -91,7 +92,11 @@ class KeyframeReader:
         )
 
     def _from_sequence(self, packet: Packet, now: float) -> Frame | None:
-        picture = self._decoder.in_sequence([*self._backlog, packet])
+        self._backlog.append(packet)
+        return self._from_backlog(now)
+
+    def _from_backlog(self, now: float) -> Frame | None:
+        picture = self._decoder.in_sequence(self._backlog)
         self._backlog = []
         if picture is None:
             return None

@@ -39,6 +39,7 @@ def _fogline(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="fogline")
     except FoglineError as error:

@@ -4,6 +4,7 @@ import numpy as np
 
 from fogline.watch.looks import Loss
 from fogline_models.pixels import Floats
+from fogline_models.scales import FOG_M
 
 # By Koschmieder's law, fog divides contrast by about 1 + h / visibility. The visibility h that halves the
 # near field's contrast depends on how far away and how dark that is, so it is known only within a factor.
@@ -26,7 +27,8 @@ def weighed(distribution: Floats, centres_m: Floats, loss: Loss, night: bool) ->
     surprise = (max(loss.near, 0) - expected) / spread
     if not grows_with_distance(loss):  # Then it is no sign of fog, however large.
         surprise = np.minimum(surprise, 0)
-    if night:  # Lamps keep their contrast in fog, so that is no sign of clear air.
+    # Lamps keep their contrast in fog, and a bank that lies ahead spares the near field.
+    if night or (grows_with_distance(loss) and distribution @ (centres_m < FOG_M) >= 0.5):
         surprise = np.maximum(surprise, 0)
     posterior: Floats = distribution * (_LEAST_LIKELIHOOD + np.exp(-(surprise**2) / 2))
     return posterior / float(posterior.sum())

@@ -37,7 +37,7 @@ class Memory:
             now_s = sample.captured_at.timestamp()
             frame, view, keepsakes = self._compared(sample, estimate, reading, fusion)
             self._smoothing.add(now_s, frame)
-            reading = self._smoothing.steady(now_s)
+            reading = self._smoothing.steady()
             insight = self._insight(view, frame, self._smoothing.trend(now_s, reading))
         stamp = (sample.camera, sample.captured_at, sample.expires_at)
         self._last = Graded(*stamp, reading, sample.reader, insight, sample.digest)
@@ -48,7 +48,9 @@ class Memory:
         if (last := self._last) is None or last.captured_at != report.captured_at:
             return report
         if last.reading.status == "ok":
-            last = replace(last, reading=self._smoothing.steady(report.time.timestamp()))
+            # Expiry counts from a picture's arrival, which may be long after its capture.
+            stood_s = (report.expires_at - last.expires_at).total_seconds()
+            last = replace(last, reading=self._smoothing.steady(stood_s))
         return replace(report, graded=last)
 
     def _compared(

@@ -5,7 +5,7 @@ from collections import deque
 from fogline.watch.reports import Trend
 from fogline_models.reading import Reading
 
-WINDOW_S = 45
+WINDOW_S = 65  # Three frames half a minute apart.
 _TREND_POINT_EVERY_S = 10
 _TREND_OVER_S = 600
 _TREND_LONGEST_GAP_S = 2100
@@ -20,11 +20,14 @@ class Smoothing:
     def add(self, now_s: float, frame: Reading) -> None:
         self._frames.append((now_s, frame))
 
-    def steady(self, now_s: float) -> Reading:
-        """The median frame of the last three, whole, so that its figures agree. A lone frame stands alone."""
-        newest = self._frames[-1][1]
-        recent = [frame for at_s, frame in self._frames if 0 <= now_s - at_s <= WINDOW_S] or [newest]
-        chosen = sorted(recent, key=_metres)[1] if len(recent) == 3 else recent[0]
+    def steady(self, stood_s: float = 0) -> Reading:
+        """The median frame of the last three, whole, so that its figures agree.
+
+        The newest stands alone if they are far apart, or once it has stood so long that none may follow.
+        """
+        newest_s, newest = self._frames[-1]
+        recent = [frame for at_s, frame in self._frames if 0 <= newest_s - at_s <= WINDOW_S]
+        chosen = sorted(recent, key=_metres)[1] if len(recent) == 3 and stood_s <= WINDOW_S else newest
         return chosen.model_copy(update={"frame_visibility_m": newest.visibility_m, "region": newest.region})
 
     def trend(self, now_s: float, steady: Reading) -> Trend | None:

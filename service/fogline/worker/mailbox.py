@@ -8,6 +8,8 @@ from itertools import count
 from fogline.tally import Tally
 from fogline.watch.reports import Message, Sample
 
+_GATHER_S = 0.25  # A full batch is cheaper to grade and to publish than its pictures one by one.
+
 
 class Mailbox:
     """The camera that was served longest ago goes first, so overload slows every camera alike."""
@@ -34,6 +36,10 @@ class Mailbox:
         """Waits for the messages of up to this many cameras. Empty only once closed and drained."""
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._closed)
+            first_at = next((since for since, _ in self._waiting.values()), 0)
+            self._changed.wait_for(
+                lambda: len(self._waiting) >= cameras or self._closed, first_at + _GATHER_S - time.monotonic()
+            )
             chosen = heapq.nsmallest(
                 cameras, self._waiting, key=lambda camera: self._last_turn.get(camera, -1)
             )

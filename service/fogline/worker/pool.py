@@ -80,8 +80,8 @@ class CapturePool:
     def __init__(
         self, setup: CaptureSetup, max_processes: int, deliver: Callable[[Message], None], tally: Tally
     ) -> None:
-        self.last_snapshots: dict[str, LastSnapshot | None] = {}
-        self._start = partial(_Process, setup, deliver, self.last_snapshots)
+        self._last_snapshots: dict[str, LastSnapshot | None] = {}
+        self._start = partial(_Process, setup, deliver, self._last_snapshots)
         self._max_processes = max_processes
         self._processes: list[_Process] = []
         self._tally = tally
@@ -99,6 +99,11 @@ class CapturePool:
         for process in self._processes:
             process.send_orders()
         self._retire([process for process in self._processes if not process.cameras])
+
+    def remember_only(self, cameras: Set[str], recalled: Mapping[str, LastSnapshot | None]) -> None:
+        for camera in set(self._last_snapshots) - cameras:
+            del self._last_snapshots[camera]
+        self._last_snapshots |= recalled
 
     def hurry(self, cameras: Set[str]) -> None:
         for process in self._processes:

@@ -106,7 +106,7 @@ class Worker:
     def _recall(self, cameras: list[str]) -> None:
         """What the workers that had these cameras before knew of them."""
         last_snapshots = [status.last_snapshot for status in self._store.ledger.statuses(cameras)]
-        self._pool.last_snapshots.update(zip(cameras, last_snapshots, strict=True))
+        self._pool.remember_only(self._share.held, dict(zip(cameras, last_snapshots, strict=True)))
         self._grading.remember_only(self._share.held, self._store.archive.memories.views(cameras))
 
     def _announce(self) -> None:

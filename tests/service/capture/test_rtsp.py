@@ -258,3 +258,11 @@ def test_h265_that_has_lost_its_keyframe_gives_no_picture_rather_than_grey(tmp_p
         packets = [packet for packet in container.demux() if packet.size]
         assert decoder.in_sequence(packets[1:10]) is None
         assert decoder.in_sequence(packets[10:]) is not None
+
+
+def test_suspected_fog_does_not_wait_for_a_rare_keyframe(tmp_path, watch):
+    ramp = (np.full((96, 96, 3), 4 * number, np.uint8) for number in range(5 * clips.FPS))
+    camera = watch(clips.write_clip(tmp_path / "a.mp4", ramp, tuning="keyint=50"), interval_s=4.5)
+    assert [camera.until(Sample).pixels.mean() < 10 for _ in range(2)] == [True, True]
+    camera.feed.hurry()
+    assert camera.until(Sample).pixels.mean() > 10

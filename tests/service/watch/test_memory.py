@@ -47,11 +47,13 @@ class Camera:
     def __init__(self, views=()):
         self.memory, self.status, self.now_s, self.saved = Memory(views), Status(), 0, ()
 
-    def see(self, pixels, networks, times=1, every_s=600):
+    def see(self, pixels, networks, times=1, every_s=600, late_s=0):
         for _ in range(times):
             self.now_s += every_s
             time = at(self.now_s)
-            sample = Sample("k1", time, expiry(time, every_s), pixels, "keyframes", jpeg=b"jpeg")
+            sample = Sample(
+                "k1", time, expiry(at(self.now_s + late_s), every_s), pixels, "keyframes", jpeg=b"jpeg"
+            )
             report = self.memory.see(sample, networks, grader().fusion)
             self.status = fold(self.status, report, AlertPolicy(), time).status
             self.saved = report.keepsakes.views or self.saved
@@ -165,20 +167,20 @@ def test_lorries_do_not_keep_an_alert_from_clearing(camera):
 def test_a_foggy_snapshot_that_stays_outlasts_the_clear_ones_before_it(camera):
     camera.weather(CLEAR, 3, every_s=10)
     last = camera.weather(60, every_s=10)
-    for wait_s, is_raised in [(10, False), (50, True)]:
+    for wait_s, is_raised in [(10, False), (70, True)]:
         now = at(camera.now_s + wait_s)
         report = camera.memory.standing(Unchanged("k1", now, last.captured_at, expiry(now, 10)))
         camera.status = fold(camera.status, report, AlertPolicy(), now).status
         assert (camera.status.watch.alert is not None) == (camera.status.reading.grade < 4) == is_raised
 
 
-@pytest.mark.parametrize("every_s", [40, 600, 1800])
+@pytest.mark.parametrize("every_s", [30, 600, 1800])
 def test_the_trend_follows_the_fog(every_s):
     camera = Camera()
     trends = [camera.weather(each, 2, every_s).insight.trend for each in (CLEAR, CLEAR)]
-    trends.append(camera.weather(60, 1 + (every_s < 45), every_s).insight.trend)
+    trends.append(camera.weather(60, 1 + (every_s <= 30), every_s).insight.trend)
     camera.weather(60, HOUR_S // every_s, every_s)
-    trends.append(camera.weather(CLEAR, 1 + (every_s < 45), every_s).insight.trend)
+    trends.append(camera.weather(CLEAR, 1 + (every_s <= 30), every_s).insight.trend)
     assert trends == ["steady", "steady", "thickening", "lifting"]
 
 
@@ -186,3 +188,23 @@ def test_fog_that_is_lifting_says_so_though_it_is_still_worse_than_before(camera
     camera.weather(CLEAR, 10, every_s=10)
     camera.weather(60, 3, every_s=10)
     assert camera.weather(300, 2, every_s=10).insight.trend == "lifting"
+
+
+def test_a_picture_that_arrives_late_is_still_outvoted(camera):
+    camera.see(picture(CLEAR), estimate(CLEAR), 3, every_s=10, late_s=90)
+    last = camera.see(picture(60), estimate(60), every_s=10, late_s=90)
+    now = at(camera.now_s + 96)
+    report = camera.memory.standing(Unchanged("k1", now, last.captured_at, expiry(now, 10)))
+    assert report.graded.reading.visibility_m == 2000
+
+
+@pytest.mark.parametrize("every_s", [40, 600])
+def test_a_frame_too_far_from_the_others_to_be_outvoted_gives_its_own_figure(camera, every_s):
+    for metres in (CLEAR, 60, CLEAR):
+        reading = camera.weather(metres, every_s=every_s).reading
+        assert reading.visibility_m == reading.frame_visibility_m
+
+
+def test_a_clear_foreground_does_not_talk_the_networks_out_of_a_bank_ahead():
+    fusion, before = grader().fusion, doubtful(450).distribution
+    assert fusion.quantiles_m(weighed(before, fusion.centres_m, Loss(0, 2.4), night=False))[1] < 500
