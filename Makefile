@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # The tests mostly wait on real time, so this may exceed the number of cores. 0 runs them in one process.
 JOBS ?= 3
 
-.PHONY: demo test lint format monitoring bench faults tools stream-tools test-tools debian-tools
+.PHONY: .env demo test lint format monitoring bench faults tools stream-tools test-tools debian-tools
 
 demo: .venv/.service
 	$(BIN)/fogline demo
@@ -32,10 +32,12 @@ bench: stream-tools .venv/.everything
 faults: stream-tools .venv/.everything
 	$(BIN)/python -m benchmarks.faults
 
-# Secrets for docker-compose.yml.
+# Adds whichever of docker-compose.yml's secrets are missing.
 .env:
-	umask 077 && $(PYTHON) -c 'import secrets, sys; [print(f"{name}={secrets.token_hex(24)}") for name in sys.argv[1:]]' \
-		REDIS_PASSWORD FOGLINE_API_KEY FOGLINE_READ_KEY GRAFANA_PASSWORD > $@
+	@umask 077; for name in REDIS_PASSWORD FOGLINE_API_KEY FOGLINE_READ_KEY GRAFANA_PASSWORD; do \
+		grep --quiet --no-messages "^$$name=" $@ || \
+		$(PYTHON) -c "import secrets; print('\n$$name=' + secrets.token_hex(24))" >> $@; \
+	done
 
 # The programs that the tests run: from PATH if they are there, and otherwise from conda-forge or Debian.
 found = $(shell PATH="$(CURDIR)/.tools/bin:$$PATH" command -v $(1))
