@@ -28,7 +28,7 @@ def _recipe(options: Options) -> Recipe:
     recipe = load_recipe("shipped")
     network = recipe.networks[_NETWORK]
     batch_size = options.batch_size or network.batch_size
-    steps = _WARM_UP_STEPS + round(1.5 * options.seconds)
+    steps = _WARM_UP_STEPS + round(options.seconds)
     network = network.model_copy(update={"batch_size": batch_size, "pictures_per_epoch": steps * batch_size})
     return recipe.model_copy(update={"networks": {_NETWORK: network}})
 
@@ -71,10 +71,11 @@ def rows(options: Options) -> Iterator[Row]:
     run.work.mkdir(parents=True, exist_ok=True)
     if not run.procedural.path.exists():
         build_procedural(run.procedural, _SCENES, seed=0)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        plain = pool.submit(_plain, run).result()
     result = run.work / "rate.txt"
-    run_side_by_side([partial(_fogline, run, result)])
+    # In a process of its own, since the trainer's launcher changes the environment.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        plain = pool.submit(_plain, run).result()
+        pool.submit(run_side_by_side, [partial(_fogline, run, result)]).result()
     place = "GPU" if training_device().type == "cuda" else "CPU"
     work = f"Training the dual branch on the {place}, with rendering"
     yield Row(work, "pictures a second", float(result.read_text()), plain, at_least=2)

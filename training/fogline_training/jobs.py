@@ -17,13 +17,15 @@ from fogline_training.progress import show_progress
 
 # By default glibc hands each large tensor back to the kernel, and every step then faults its pages in again.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**32), "MALLOC_TRIM_THRESHOLD_": str(2**33)}
+# By default OpenMP's threads spin so long for each other that one busy core slows a step tenfold.
+_BRIEF_SPINNING = {"GOMP_SPINCOUNT": "10000"}
 
 
 def run_side_by_side(jobs: Sequence[Callable[[], None]]) -> None:
     """If one fails, or this process is interrupted or killed, they all stop."""
     if not jobs:
         return
-    os.environ.update(_KEEP_FREED_MEMORY | dict(os.environ))
+    os.environ.update(_KEEP_FREED_MEMORY | _BRIEF_SPINNING | dict(os.environ))
     threads = max(1, usable_cores() // len(jobs))
     context = multiprocessing.get_context("spawn")
     lifeline, held_end = context.Pipe(duplex=False)
