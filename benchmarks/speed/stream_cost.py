@@ -85,7 +85,7 @@ class _Window(NamedTuple):
 
     def cost_ms(self, processes: Sequence[psutil.Process], readings: Callable[[], float]) -> float:
         """CPU milliseconds for each camera-second, over a whole number of intervals."""
-        time.sleep(self.interval_s if self.changes_s else _SETTLE_S)
+        time.sleep(max(self.interval_s, _SETTLE_S))
         seconds = max(round(self.least_s / self.interval_s), 2) * self.interval_s
         readings_before, cpu_before_s = readings(), cpu_s(processes)
         time.sleep(seconds)

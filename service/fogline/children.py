@@ -16,6 +16,10 @@ logger = logging.getLogger(__name__)
 
 # Each would otherwise give every process a thread pool, and every thread a heap.
 _LEAN = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1", "MALLOC_ARENA_MAX": "2"}
+# Or glibc hands each frame's memory back to the system, and faults it in again for the next.
+_LEAN["GLIBC_TUNABLES"] = ":".join(
+    f"glibc.malloc.{each}" for each in ("mxfast=0", f"trim_threshold={2**26}", f"mmap_threshold={2**25}")
+)
 _RESTART_AFTER_S = 1
 
 

@@ -19,7 +19,11 @@ class Cadence:
         self._may_hurry: float = _MOST_HURRIED
 
     def is_due(self, now: float) -> bool:
-        return self.wait_s(now) <= (HURRIED_S if self._is_hurried else self.interval_s) * _EARLY
+        return self.free_s(now) <= 0
+
+    def free_s(self, now: float) -> float:
+        """Until a picture would be taken."""
+        return self.wait_s(now) - (HURRIED_S if self._is_hurried else self.interval_s) * _EARLY
 
     def wait_s(self, now: float) -> float:
         if self._due_at is None:

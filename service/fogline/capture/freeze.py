@@ -1,5 +1,6 @@
 """Tells a frozen picture from a still scene."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
@@ -36,7 +37,7 @@ class FreezeDetector:
     def __init__(self) -> None:
         self._scene: Pixels | None = None
         self._still_since = self._still_until = 0.0
-        self._is_bland = True
+        self._is_bland, self._is_close = True, False
         self._last: _Keyframe | None = None
         self._repeats_at: deque[float] = deque(maxlen=2)
 
@@ -66,11 +67,11 @@ class FreezeDetector:
             return
         self._last = _Keyframe(now, size_bytes, pixels)
         slack_bytes = _SAME_SIZE_BYTES + (0 if self._is_bland else _RECODED_SIZE * size_bytes)
-        if (
-            last
-            and self.is_still
-            and (abs(size_bytes - last.size_bytes) <= slack_bytes or self.is_suspicious(now))
-        ):
+        step_bytes = abs(size_bytes - last.size_bytes) if last else math.inf
+        # On a live road, two keyframes in a row are often about the same size by chance, and three seldom.
+        was_close, self._is_close = self._is_close, step_bytes <= slack_bytes
+        gives_cause = step_bytes <= _SAME_SIZE_BYTES or (was_close and self._is_close)
+        if last and self.is_still and (gives_cause or self.is_suspicious(now)):
             before, current = last.pixels(), pixels()
             self._last = _Keyframe(now, size_bytes, lambda: current)
             if before is not None and current is not None:

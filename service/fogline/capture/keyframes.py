@@ -15,7 +15,7 @@ _MAX_BACKLOG_BYTES = 16 * 2**20
 _MAX_LAG_S = 10
 _NO_PICTURE_S = 20
 _FAILURES_TO_GIVE_UP = 2
-_ALIVE = Idle()
+_ALIVE, _ALIVE_EVERY_S = Idle(), 0.2
 
 
 class KeyframeReader:
@@ -26,7 +26,7 @@ class KeyframeReader:
         self._sampling = sampling
         self._patience_s = _PATIENCE * sampling.cadence.interval_s
         self._keyframe_at: float | None = None
-        self._opened_at = self._wanted_since = time.monotonic()
+        self._opened_at = self._wanted_since = self._alive_at = time.monotonic()
         # Since the last keyframe, so that a fallback need not wait for another.
         self._backlog: list[Packet] = []
         self._backlog_bytes = 0
@@ -53,7 +53,9 @@ class KeyframeReader:
             elif now - self._wanted_since > self._patience_s + _NO_PICTURE_S:
                 self._wanted_since = now
                 yield CaptureError("unusable", "video arrives, but no whole picture can be decoded from it")
-            yield _ALIVE
+            if now - self._alive_at > _ALIVE_EVERY_S:
+                self._alive_at = now
+                yield _ALIVE
 
     def _note_keyframe(self, now: float) -> None:
         if self._keyframe_at is not None:

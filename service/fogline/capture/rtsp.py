@@ -15,7 +15,7 @@ from fogline.camera import Camera
 from fogline.capture.decoder import Decoder
 from fogline.capture.keyframes import KeyframeReader
 from fogline.capture.network import tls_context, trusted_certificates, unreachable
-from fogline.capture.pace import NAP_S, paced
+from fogline.capture.pace import SHORTEST_NAP_S, paced
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import TIMEOUT_S, CaptureError, Events, refused_login
 
@@ -38,8 +38,11 @@ class RtspSource:
         with open_rtsp(sampling.camera) as container:
             decoder = Decoder(container, sampling.decode)
             # UDP drops what the socket cannot hold, and a nap must not outlast a picture's turn.
-            may_nap = sampling.camera.transport == "tcp" and sampling.cadence.interval_s >= 4 * NAP_S
-            packets = paced(container.demux(decoder.stream), NAP_S if may_nap else 0)
+            may_nap = sampling.camera.transport == "tcp" and sampling.cadence.interval_s >= 4 * SHORTEST_NAP_S
+            tick_s = float(decoder.stream.time_base or 0)
+            packets = paced(
+                container.demux(decoder.stream), tick_s, sampling.cadence.free_s if may_nap else None
+            )
             yield from KeyframeReader(decoder, sampling).read(packets)
 
 
