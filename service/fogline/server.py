@@ -47,7 +47,11 @@ def running(settings: Settings) -> Iterator[Running]:
         listener = stack.enter_context(_listener(settings))
         files = CameraFiles(settings)
         desk = stack.enter_context(
-            closing(GradingDesk(Grader(settings.model, settings.device, settings.threads)))
+            closing(
+                GradingDesk(
+                    Grader(settings.model, settings.device, settings.threads, batch_size=settings.batch_size)
+                )
+            )
         )
         redis_url = settings.redis_url or SecretStr(stack.enter_context(embedded_redis(settings.data_dir)))
         store = stack.enter_context(closing(Store(redis_url.get_secret_value(), settings.retention)))
