@@ -1,7 +1,7 @@
 """Joins the networks' outputs into one distribution over metres, and reads it off."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Estimate:
     sees_to_m: int
     region: Region | None
     calibrated: bool = False  # Whether a site correction has been applied.
+    opinions: Mapping[str, Outputs] = field(default_factory=dict)  # If every network saw this very picture.
 
 
 class Fusion:

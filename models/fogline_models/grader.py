@@ -18,11 +18,11 @@ from fogline_models.fusion import Estimate, Fusion, Outputs
 from fogline_models.pixels import Pixels
 from fogline_models.reading import Reading
 from fogline_models.sessions import GPU_BATCH_SIZES, open_session
-from fogline_models.shortcut import doubts
+from fogline_models.shortcut import doubts, is_unchanged
 from fogline_models.site import SiteCorrection, contrast_features, layout
 
 
-def _rows(outputs: Outputs, chosen: NDArray[np.bool_]) -> Outputs:
+def _rows(outputs: Outputs, chosen: NDArray[np.bool_] | list[int]) -> Outputs:
     return {name: values[chosen] for name, values in outputs.items()}
 
 
@@ -87,6 +87,30 @@ class Grader:
             estimates += self._estimates(np.stack(pictures[batch]), may_stop_early, spare)
         return [self._finished(*each) for each in zip(estimates, pictures, sites, strict=True)]
 
+    def reassess(
+        self, pictures: Sequence[Pixels], cameras: Sequence[str], earlier: Sequence[Estimate | None]
+    ) -> list[Estimate]:
+        """As `assess`, given an estimate of each camera from a moment ago, if there is one.
+
+        The last network sees the new picture. If it finds nothing changed, the others' opinions stand.
+        """
+        last, session = list(self._sessions.items())[-1]
+        known = {place: each.opinions for place, each in enumerate(earlier) if each and each.opinions}
+        found: dict[int, Estimate] = {}
+        for start in range(0, len(known), self.max_batch):
+            places = list(known)[start : start + self.max_batch]
+            outputs = session.run(np.stack([pictures[place] for place in places]))
+            for row, place in enumerate(places):
+                if is_unchanged(fresh := _rows(outputs, [row]), known[place][last]):
+                    [estimate] = self.fusion.estimates({**known[place], last: fresh})
+                    site = self._site_of(pictures[place], cameras[place])
+                    found[place] = self._finished(estimate, pictures[place], site)
+        rest = [place for place in range(len(pictures)) if place not in found]
+        found.update(
+            zip(rest, self.assess([pictures[n] for n in rest], [cameras[n] for n in rest]), strict=True)
+        )
+        return [found[place] for place in range(len(pictures))]
+
     def _estimates(
         self, batch: Pixels, may_stop_early: Sequence[bool], spare: Executor | None
     ) -> list[Estimate]:
@@ -97,11 +121,14 @@ class Grader:
         alone = iter(self.fusion.estimates({first: _rows(opinion, settled)}) if settled.any() else ())
         if settled.all():
             return list(alone)
-        opinions = {
+        opinions = {first: _rows(opinion, ~settled)} | {
             name: _rows(started[name].result(), ~settled) if spare else each.run(batch[~settled])
             for name, each in later
         }
-        together = iter(self.fusion.estimates({first: _rows(opinion, ~settled)} | opinions))
+        together = (
+            replace(estimate, opinions={name: _rows(each, [row]) for name, each in opinions.items()})
+            for row, estimate in enumerate(self.fusion.estimates(opinions))
+        )
         return [next(alone if each else together) for each in settled]
 
     def _finished(self, estimate: Estimate, picture: Pixels, site: SiteCorrection | None) -> Estimate:

@@ -1,14 +1,16 @@
-"""When the first network may answer alone: a usable picture, a long view, and air that is plainly clear."""
+"""When one network is enough: in plainly clear air, and on a camera whose view has hardly changed."""
 
 import numpy as np
 
 from fogline_models.fusion import SEEN_PER_METRE_OF_VIEW, Fusion, Outputs, softmax
 from fogline_models.pixels import Floats
 from fogline_models.scales import CLEAR_M
+from fogline_models.sessions import gaps
 
 _LEAST_USABLE = 0.99
 # The networks differ on how far a view goes, and near the limit both are asked.
 _SHORTEST_VIEW_M = 1.25 * CLEAR_M / SEEN_PER_METRE_OF_VIEW
+_UNCHANGED_WITHIN = 0.1  # In cumulative probability.
 
 
 def doubts(fusion: Fusion, network: str, outputs: Outputs) -> Floats:
@@ -17,3 +19,8 @@ def doubts(fusion: Fusion, network: str, outputs: Outputs) -> Floats:
         outputs["log_view_m"][:, 0] > np.log(_SHORTEST_VIEW_M)
     )
     return np.where(may_say, 1 - fusion.distributions({network: outputs})[:, -1], 1)
+
+
+def is_unchanged(now: Outputs, before: Outputs) -> bool:
+    """Whether one network thinks of a camera's new frame what it did of an earlier one."""
+    return all(gaps(now[head], before[head]).max() < _UNCHANGED_WITHIN for head in ("logits", "usability"))

@@ -41,10 +41,15 @@ def grade(
     grader: "Grader", samples: Sequence[Sample], memories: Mapping[str, Memory] | None = None
 ) -> list[Graded]:
     """Each camera's samples come in order of time. A camera with no memory is judged by its frame alone."""
-    estimates = grader.assess([sample.pixels for sample in samples], [sample.camera for sample in samples])
+    pairs = [(sample, (memories or {}).get(sample.camera) or Memory()) for sample in samples]
+    estimates = grader.reassess(
+        [sample.pixels for sample in samples],
+        [sample.camera for sample in samples],
+        [memory.recent_estimate(sample.captured_at) for sample, memory in pairs],
+    )
     return [
-        ((memories or {}).get(sample.camera) or Memory()).see(sample, estimate, grader.fusion)
-        for sample, estimate in zip(samples, estimates, strict=True)
+        memory.see(sample, estimate, grader.fusion)
+        for (sample, memory), estimate in zip(pairs, estimates, strict=True)
     ]
 
 

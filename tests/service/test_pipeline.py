@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from fogline import pipeline
 from fogline.camera import CameraOptions
+from fogline.watch.memory import Memory
+from fogline.watch.reports import Sample
 from fogline_models.frame import Frame
 from fogline_models.grader import Grader
 from tests.support import clips
@@ -20,7 +22,7 @@ def grader():
 
 def read(grader, frame, **options):
     camera = CameraOptions(**options)
-    sample = pipeline.Sample(
+    sample = Sample(
         "k1", at(0), at(1), pipeline.prepare(frame, camera, grader.input_size), "test", camera.roi
     )
     return pipeline.grade(grader, [sample])[0].reading
@@ -65,3 +67,30 @@ def test_any_region_and_mask_give_a_picture_of_the_graders_size(roi, mask):
 
 def test_the_flat_grey_of_a_lost_reference_is_unusable(grader):
     assert read(grader, Frame.from_rgb(np.full((272, 480, 3), 128, np.uint8))).status == "unusable"
+
+
+def watched(grader, story):
+    """One camera's readings and full estimates, for pairs of seconds and true metres."""
+    memory, readings, wholly_at = Memory(), [], []
+    for number, (seconds, metres) in enumerate(story):
+        pixels = grader.prepare(Frame.from_rgb(clips.noisy(clips.road(metres), number)))
+        sample = Sample("k1", at(seconds), at(seconds + 30), pixels, "test")
+        reading = pipeline.grade(grader, [sample], {"k1": memory})[0].reading
+        readings.append((reading.frame_visibility_m, grader.grade([pixels])[0].visibility_m))
+        recent = memory.recent_estimate(at(seconds + 0.1))
+        if recent is not None and all(recent is not each for _, each in wholly_at):
+            wholly_at.append((seconds, recent))
+    return readings, [seconds for seconds, _ in wholly_at]
+
+
+def test_steady_fog_is_seen_by_both_networks_every_few_seconds_and_a_change_at_once(grader):
+    story = [(seconds, 300 if seconds < 12 else 60) for seconds in range(0, 16, 2)]
+    readings, wholly_at = watched(grader, story)
+    assert wholly_at == [0, 8, 12]
+    assert all(quick_m == pytest.approx(full_m, rel=0.1) for quick_m, full_m in readings)
+
+
+def test_fog_that_creeps_in_is_read_as_both_networks_would_read_it(grader):
+    readings, wholly_at = watched(grader, [(2 * step, round(900 * 0.93**step)) for step in range(36)])
+    assert len(wholly_at) < 30
+    assert all(quick_m == pytest.approx(full_m, rel=0.15) for quick_m, full_m in readings)

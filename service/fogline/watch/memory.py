@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fogline.watch.smoothing import Smoothing
 from fogline_models.fusion import Estimate, Fusion
 from fogline_models.reading import Reading, Region
 
+_OPINIONS_STAND_S = 7.5  # So at the default interval, every network sees every ordinary frame.
 _SAVE_EVERY_S = 600
 _CLEAR_PICTURE_EVERY_S = 3600
 
@@ -25,8 +27,17 @@ class Memory:
         self._smoothing = Smoothing()
         self._last: Graded | None = None
         self._saved_at_s: float | None = None
+        self._assessed: tuple[datetime, Estimate] | None = None
+
+    def recent_estimate(self, now: datetime) -> Estimate | None:
+        """The last that every network had a part in, unless it is too old to be built on."""
+        if self._assessed and 0 < (now - self._assessed[0]).total_seconds() < _OPINIONS_STAND_S:
+            return self._assessed[1]
+        return None
 
     def see(self, sample: Sample, estimate: Estimate, fusion: Fusion) -> Graded:
+        if estimate.opinions:
+            self._assessed = None if estimate.fault else (sample.captured_at, estimate)
         if sample.roi and estimate.region:
             estimate = replace(estimate, region=_in_whole_picture(estimate.region, sample.roi))
         reading = fusion.reading(estimate)
