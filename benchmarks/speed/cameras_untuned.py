@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from email.message import Message
 from functools import partial
 
+from benchmarks.speed.cameras import compared
 from benchmarks.speed.footage import FULL_HD, Codec, Size, camera_clip
 from benchmarks.speed.options import Options
 from benchmarks.speed.row import Row
 from benchmarks.speed.stills import stills
-from benchmarks.speed.stream_cost import baseline_ms, fogline_ms, streaming
+from benchmarks.speed.stream_cost import baseline, costs_ms, fogline, streaming
 from fogline.camera import DEFAULT_INTERVAL_S
 from tests.support.web import Reply, WebServer
 
@@ -24,11 +26,17 @@ _SNAPSHOT_SIZE, _CHANGES_EVERY_S = (1280, 720), 120
 
 def rows(options: Options) -> Iterator[Row]:
     for size, codec, cameras in _STREAMS:
-        with streaming(camera_clip(options, "clear", size, codec), cameras) as urls:
-            ours_ms = fogline_ms(urls, DEFAULT_INTERVAL_S, options)
-            tuned_ms = baseline_ms("tuned", urls, DEFAULT_INTERVAL_S, options)
+        with (
+            streaming(camera_clip(options, "clear", size, codec), cameras) as urls,
+            fogline(urls, DEFAULT_INTERVAL_S, options) as ours,
+            baseline("tuned", urls, DEFAULT_INTERVAL_S, options) as tuned,
+        ):
+            ours_ms, tuned_ms = costs_ms([ours, tuned], DEFAULT_INTERVAL_S, options)
         work = f"{size[0]}x{size[1]} {codec} camera every {DEFAULT_INTERVAL_S} s, clear, against tuned"
         yield Row(work, "CPU ms/s", ours_ms, tuned_ms)
+    # The encoder spends twice as much on a rendered scene's keyframes, and decoding them is most of the cost.
+    if options.video:
+        yield from compared(replace(options, video=None), "fog", 2, "Rendered 1080p camera")
     yield _snapshots(options)
 
 
@@ -44,8 +52,10 @@ def _snapshots(options: Options) -> Row:
     with WebServer() as server:
         server.routes = {f"/{number}.jpg": partial(answer, number) for number in range(_SNAPSHOT_CAMERAS)}
         urls = [server.url(path) for path in server.routes]
-        ours_ms = fogline_ms(urls, DEFAULT_INTERVAL_S, options, _CHANGES_EVERY_S)
-        few = urls[:_BASELINE_SNAPSHOT_CAMERAS]
-        theirs_ms = baseline_ms("tuned", few, DEFAULT_INTERVAL_S, options, _CHANGES_EVERY_S)
+        with (
+            fogline(urls, DEFAULT_INTERVAL_S, options) as ours,
+            baseline("tuned", urls[:_BASELINE_SNAPSHOT_CAMERAS], DEFAULT_INTERVAL_S, options) as tuned,
+        ):
+            ours_ms, theirs_ms = costs_ms([ours, tuned], _CHANGES_EVERY_S, options)
     work = f"Each of {len(urls):,} 720p snapshot cameras that change every {_CHANGES_EVERY_S} s"
     return Row(work, "CPU ms/s", ours_ms, theirs_ms)

@@ -1,11 +1,16 @@
 """Clips encoded as a highway camera would, in clear weather and in fog. Each is made once."""
 
+import itertools
 import subprocess
 from pathlib import Path
 from typing import Literal
 
+import av
+import numpy as np
+
 from benchmarks.speed.options import Options, Weather
 from fogline_training.files import written_whole
+from fogline_training.synthetic.fog import transmission
 from fogline_training.synthetic.road_view import RoadView
 from tests.support import clips
 from tests.support.servers import program
@@ -45,12 +50,27 @@ def camera_clip(
 
 
 def _source(options: Options, weather: Weather) -> Path:
-    """The user's footage for clear weather, if there is any. Fog is always rendered."""
-    if weather == "clear" and options.video:
-        return options.video
+    if options.video:
+        return options.video if weather == "clear" else _fogged(options.video, options.work)
     path = options.work / f"rendered-{weather}.mp4"
     if not path.exists():
         view = RoadView(1, 960, 540)
         pictures = (view.render(number / clips.FPS, VISIBILITY_M[weather]) for number in range(4 * clips.FPS))
         clips.write_clip(options.work / "rendering.mp4", pictures).replace(path)
+    return path
+
+
+def _fogged(video: Path, work: Path) -> Path:
+    """The footage under rendered fog, as if it showed flat ground up to a horizon near its top."""
+    path = work / f"{video.stem}-fog.mp4"
+    if not path.exists():
+        with av.open(video) as container:
+            frames = list(itertools.islice(container.decode(video=0), CLIP_S * 25))
+        depth_m = 12 / np.linspace(-0.1, 0.9, frames[0].height, dtype=np.float32).clip(0.01)
+        passed = transmission(depth_m, VISIBILITY_M["fog"])[:, None, None]
+        light = ((frame.to_ndarray(format="rgb24") / np.float32(255)) ** 2.2 for frame in frames)
+        pictures = (
+            ((each * passed + 0.5 * (1 - passed)) ** (1 / 2.2) * 255).astype(np.uint8) for each in light
+        )
+        clips.write_clip(work / "rendering.mp4", pictures, fps=25).replace(path)
     return path

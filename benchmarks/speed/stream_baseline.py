@@ -44,6 +44,7 @@ def main(kind: str, device: str, interval_s: str, *urls: str) -> None:
     discard = "|avdiscard;nonkey" if kind == "tuned" else ""
     os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = f"rtsp_transport;tcp{discard}"
     os.environ["OPENCV_FFMPEG_IS_THREAD_SAFE"] = "1"
+    os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     cv2.setNumThreads(1)
     networks = BaselineNetworks(device)

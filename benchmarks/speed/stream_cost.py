@@ -16,7 +16,8 @@ from tests.support.servers import MediaMtx
 from tests.support.service import Serve, metric, write_inventory
 from tests.support.waiting import eventually
 
-_SETTLE_S = 3
+_SETTLE_S = 10
+_WINDOWS = 3  # Of `--seconds` each.
 _FEWEST_READINGS = 0.85  # Of those due. A side that skips work has not been measured.
 
 
@@ -38,24 +39,24 @@ def serving(urls: Sequence[str], interval_s: float, options: Options) -> Iterato
             yield serve
 
 
-def readings_so_far(serve: Serve) -> float:
-    return sum(metric(serve.api, "fogline_readings_total").values())
+class Side(NamedTuple):
+    processes: Sequence[psutil.Process]
+    readings: Callable[[], float]  # So far.
+    cameras: int
 
 
-def fogline_ms(urls: Sequence[str], interval_s: float, options: Options, changes_s: float = 0) -> float:
-    """`changes_s` is how often a snapshot changes."""
+@contextmanager
+def fogline(urls: Sequence[str], interval_s: float, options: Options) -> Iterator[Side]:
     with serving(urls, interval_s, options) as serve:
-        window = _Window(len(urls), interval_s, changes_s, options.seconds)
-        return window.cost_ms(serve.family(), lambda: readings_so_far(serve))
+        yield Side(
+            serve.family(), lambda: sum(metric(serve.api, "fogline_readings_total").values()), len(urls)
+        )
 
 
-def baseline_ms(
-    kind: Literal["plain", "tuned"],
-    urls: Sequence[str],
-    interval_s: float,
-    options: Options,
-    changes_s: float = 0,
-) -> float:
+@contextmanager
+def baseline(
+    kind: Literal["plain", "tuned"], urls: Sequence[str], interval_s: float, options: Options
+) -> Iterator[Side]:
     command = [
         sys.executable,
         "-m",
@@ -66,9 +67,9 @@ def baseline_ms(
     ]
     with tempfile.NamedTemporaryFile() as marks, subprocess.Popen([*command, *urls], stdout=marks) as loop:
         try:
-            eventually(lambda: Path(marks.name).stat().st_size >= len(urls))
-            window = _Window(len(urls), interval_s, changes_s, options.seconds)
-            return window.cost_ms([psutil.Process(loop.pid)], lambda: Path(marks.name).stat().st_size)
+            side = Side([psutil.Process(loop.pid)], lambda: Path(marks.name).stat().st_size, len(urls))
+            eventually(lambda: side.readings() >= len(urls))
+            yield side
         finally:
             loop.kill()
 
@@ -77,19 +78,16 @@ def cpu_s(processes: Sequence[psutil.Process]) -> float:
     return sum(sum(each.cpu_times()[:2]) for each in processes)
 
 
-class _Window(NamedTuple):
-    cameras: int
-    interval_s: float
-    changes_s: float
-    least_s: float
-
-    def cost_ms(self, processes: Sequence[psutil.Process], readings: Callable[[], float]) -> float:
-        """CPU milliseconds for each camera-second, over a whole number of intervals."""
-        time.sleep(max(self.interval_s, _SETTLE_S))
-        seconds = max(round(self.least_s / self.interval_s), 2) * self.interval_s
-        readings_before, cpu_before_s = readings(), cpu_s(processes)
-        time.sleep(seconds)
-        spent_s, taken = cpu_s(processes) - cpu_before_s, readings() - readings_before
-        if taken < _FEWEST_READINGS * (due := self.cameras * seconds / max(self.interval_s, self.changes_s)):
+def costs_ms(sides: Sequence[Side], reading_every_s: float, options: Options) -> list[float]:
+    """CPU milliseconds for each camera-second. The sides run at once, as a machine's speed wavers."""
+    time.sleep(_SETTLE_S)
+    seconds = _WINDOWS * options.seconds
+    readings_before = [side.readings() for side in sides]
+    cpu_before_s = [cpu_s(side.processes) for side in sides]
+    time.sleep(seconds)
+    spent_s = [cpu_s(side.processes) - before_s for side, before_s in zip(sides, cpu_before_s, strict=True)]
+    for side, before in zip(sides, readings_before, strict=True):
+        taken, due = side.readings() - before, side.cameras * seconds / reading_every_s
+        if taken < int(_FEWEST_READINGS * due):
             raise RuntimeError(f"only {taken:.0f} of {due:.0f} readings came: the machine is overloaded")
-        return spent_s / seconds / self.cameras * 1000
+    return [each / seconds / side.cameras * 1000 for each, side in zip(spent_s, sides, strict=True)]

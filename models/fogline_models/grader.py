@@ -1,7 +1,7 @@
 """The one grader: whatever evaluates or serves a bundle goes through it."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
@@ -18,12 +18,16 @@ from fogline_models.fusion import Estimate, Fusion, Outputs
 from fogline_models.pixels import Pixels
 from fogline_models.reading import Reading
 from fogline_models.sessions import GPU_BATCH_SIZES, open_session
-from fogline_models.shortcut import doubts, is_unchanged
+from fogline_models.shortcut import doubts, has_changed
 from fogline_models.site import SiteCorrection, contrast_features, layout
 
 
 def _rows(outputs: Outputs, chosen: NDArray[np.bool_] | list[int]) -> Outputs:
     return {name: values[chosen] for name, values in outputs.items()}
+
+
+def _stacked(rows: Sequence[Outputs]) -> Outputs:
+    return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
 
 
 class Grader:
@@ -94,22 +98,35 @@ class Grader:
 
         The last network sees the new picture. If it finds nothing changed, the others' opinions stand.
         """
-        last, session = list(self._sessions.items())[-1]
         known = {place: each.opinions for place, each in enumerate(earlier) if each and each.opinions}
         found: dict[int, Estimate] = {}
         for start in range(0, len(known), self.max_batch):
             places = list(known)[start : start + self.max_batch]
-            outputs = session.run(np.stack([pictures[place] for place in places]))
-            for row, place in enumerate(places):
-                if is_unchanged(fresh := _rows(outputs, [row]), known[place][last]):
-                    [estimate] = self.fusion.estimates({**known[place], last: fresh})
-                    site = self._site_of(pictures[place], cameras[place])
-                    found[place] = self._finished(estimate, pictures[place], site)
+            batch = np.stack([pictures[place] for place in places])
+            for place, estimate in zip(places, self._updated(batch, [known[n] for n in places]), strict=True):
+                site = self._site_of(pictures[place], cameras[place])
+                found[place] = self._finished(estimate, pictures[place], site)
         rest = [place for place in range(len(pictures)) if place not in found]
         found.update(
             zip(rest, self.assess([pictures[n] for n in rest], [cameras[n] for n in rest]), strict=True)
         )
         return [found[place] for place in range(len(pictures))]
+
+    def _updated(self, batch: Pixels, earlier: Sequence[Mapping[str, Outputs]]) -> list[Estimate]:
+        *others, (last, session) = self._sessions.items()
+        opinion = session.run(batch)
+        standing = {name: _stacked([each[name] for each in earlier]) for name in self._sessions}
+        changed = has_changed(opinion, standing[last])
+        estimates = self.fusion.estimates(standing | {last: opinion})
+        if not changed.any():
+            return estimates
+        opinions = {name: each.run(batch[changed]) for name, each in others}
+        anew = self._by_all(opinions | {last: _rows(opinion, changed)})
+        return [next(anew) if each else estimate for each, estimate in zip(changed, estimates, strict=True)]
+
+    def _by_all(self, opinions: Mapping[str, Outputs]) -> Iterator[Estimate]:
+        for row, estimate in enumerate(self.fusion.estimates(opinions)):
+            yield replace(estimate, opinions={name: _rows(each, [row]) for name, each in opinions.items()})
 
     def _estimates(
         self, batch: Pixels, may_stop_early: Sequence[bool], spare: Executor | None
@@ -125,10 +142,7 @@ class Grader:
             name: _rows(started[name].result(), ~settled) if spare else each.run(batch[~settled])
             for name, each in later
         }
-        together = (
-            replace(estimate, opinions={name: _rows(each, [row]) for name, each in opinions.items()})
-            for row, estimate in enumerate(self.fusion.estimates(opinions))
-        )
+        together = self._by_all(opinions)
         return [next(alone if each else together) for each in settled]
 
     def _finished(self, estimate: Estimate, picture: Pixels, site: SiteCorrection | None) -> Estimate:

@@ -1,6 +1,7 @@
 """When one network is enough: in plainly clear air, and on a camera whose view has hardly changed."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fogline_models.fusion import SEEN_PER_METRE_OF_VIEW, Fusion, Outputs, softmax
 from fogline_models.pixels import Floats
@@ -21,6 +22,7 @@ def doubts(fusion: Fusion, network: str, outputs: Outputs) -> Floats:
     return np.where(may_say, 1 - fusion.distributions({network: outputs})[:, -1], 1)
 
 
-def is_unchanged(now: Outputs, before: Outputs) -> bool:
-    """Whether one network thinks of a camera's new frame what it did of an earlier one."""
-    return all(gaps(now[head], before[head]).max() < _UNCHANGED_WITHIN for head in ("logits", "usability"))
+def has_changed(now: Outputs, before: Outputs) -> NDArray[np.bool_]:
+    """For each camera, whether one network thinks otherwise of its new frame than of an earlier one."""
+    moved = np.maximum(gaps(now["logits"], before["logits"]), gaps(now["usability"], before["usability"]))
+    return ~(moved < _UNCHANGED_WITHIN)

@@ -34,7 +34,7 @@ def traffic(visibility_m: float, seconds: int = 3) -> Iterator[Pixels]:
 
 
 def write_clip(
-    path: Path, pictures: Iterable[Pixels], codec: str = "libx264", tuning: str = "keyint=10"
+    path: Path, pictures: Iterable[Pixels], codec: str = "libx264", tuning: str = "keyint=10", fps: int = FPS
 ) -> Path:
     options = {
         "libx264": {"preset": "veryfast", "x264-params": f"bframes=0:scenecut=0:threads=1:{tuning}"},
@@ -42,7 +42,7 @@ def write_clip(
         "mjpeg": {"huffman": "default", "force_duplicated_matrix": "1"},  # What RTP's JPEG format can carry.
     }[codec]
     with av.open(path, "w") as container:
-        stream = container.add_stream(codec, FPS, options)
+        stream = container.add_stream(codec, fps, options)
         assert isinstance(stream, av.VideoStream)
         stream.cctx.thread_count = 1
         stream.cctx.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"

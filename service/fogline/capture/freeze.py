@@ -56,8 +56,9 @@ class FreezeDetector:
         thumbnail = resized(pixels, 32, 32)
         if self._scene is None or cv2.absdiff(self._scene, thumbnail).max() > _MOVEMENT_LEVELS:
             self._scene, self._still_since = thumbnail, now
-            self._is_bland = _detail(resized(pixels, 112, 112)) < 2 * _BLAND_DETAIL
             self._repeats_at.clear()
+        elif not self.is_still:
+            self._is_bland = _detail(resized(pixels, 112, 112)) < 2 * _BLAND_DETAIL
         self._still_until = now
 
     def see_keyframe(self, now: float, size_bytes: int, pixels: Callable[[], Pixels | None]) -> None:
