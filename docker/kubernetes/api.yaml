@@ -28,7 +28,7 @@ spec:
           secret: {secretName: fogline-site, optional: true}
       containers:
         - name: api
-          image: fogline:0.1.0
+          image: fogline:0.2.0
           args: [serve, --host, 0.0.0.0, --workers, "0"]
           workingDir: /site
           volumeMounts:

@@ -21,7 +21,7 @@ spec:
         - {name: tmp, emptyDir: {}}
       containers:
         - name: worker
-          image: fogline:0.1.0
+          image: fogline:0.2.0
           args: [worker]
           volumeMounts:
             - {name: tmp, mountPath: /tmp}

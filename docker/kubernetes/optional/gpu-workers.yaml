@@ -25,7 +25,7 @@ spec:
         - {name: tmp, emptyDir: {}}
       containers:
         - name: worker
-          image: fogline:0.1.0-gpu
+          image: fogline:0.2.0-gpu
           args: [worker]
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
