@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import typer
@@ -33,10 +34,8 @@ _RENDERED_M = (60, 150, 300, 420, 700, 1400)
 class _NetworksAlone(Grader):
     """A calibrated estimate is one that the clear view leaves as it is."""
 
-    def assess(
-        self, pictures: Sequence[Pixels], cameras: Sequence[str | None] | None = None
-    ) -> list[Estimate]:
-        return [replace(each, calibrated=True) for each in super().assess(pictures, cameras)]
+    def assess(self, *arguments: Any, **options: Any) -> list[Estimate]:
+        return [replace(each, calibrated=True) for each in super().assess(*arguments, **options)]
 
 
 def _one_camera_m(grader: Grader, pictures: Sequence[Pixels]) -> list[int | None]:
@@ -50,7 +49,9 @@ def _archive(grader: Grader, listing: Path) -> Iterator[tuple[str, str]]:
     moments = read_timeline(listing).moments
     pictures = [Archived(each.path, each.camera, each.time) for each in moments]
     results = zip(moments, replayed(pictures, grader, {}, AlertPolicy(), DEFAULT_INTERVAL_S), strict=True)
-    watched = [Watched(at.time.timestamp(), at.span_m, seen.alert and seen.alert.id) for at, seen in results]
+    watched = [
+        Watched(at.time.timestamp(), at.span_m, seen.alert.id if seen.alert else None) for at, seen in results
+    ]
     scores, name = alert_scores([watched], FOG_M), listing.parent.name
     yield f"{name}: fog events caught", f"{len(scores.delays_s)} of {scores.events}"
     yield f"{name}: their frames with an alert", f"{scores.event_frames_alerted} of {scores.event_frames}"

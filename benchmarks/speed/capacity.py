@@ -54,7 +54,7 @@ def _readings_on_time(serve: Serve, started_s: float, seconds: float) -> float:
     """As a share of all that came and all that should have come."""
     with chdir(serve.data_dir), redis.Redis(unix_socket_path="redis.sock") as client:
         entries: Any = client.xrange("fogline:readings", f"{started_s * 1000:.0f}")
-    published_s = defaultdict(lambda: [started_s])
+    published_s: dict[str, list[float]] = defaultdict(lambda: [started_s])
     for position, fields in entries:
         published_s[json.loads(fields[b"data"])["camera"]].append(int(position.split(b"-")[0]) / 1000)
     gaps_s = [later - earlier for times in published_s.values() for earlier, later in pairwise(times)]

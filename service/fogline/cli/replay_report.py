@@ -22,7 +22,7 @@ class ReplayReport:
     def add(self, moment: Moment, result: Replayed) -> None:
         reading, fault, alert = result
         self._watched[moment.camera].append(
-            Watched(moment.time.timestamp(), moment.span_m, alert and alert.id)
+            Watched(moment.time.timestamp(), moment.span_m, alert.id if alert else None)
         )
         if reading is None:
             self.failures += 1

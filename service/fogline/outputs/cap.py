@@ -110,13 +110,13 @@ def _info(event: AlertEvent, camera: Camera | None, settings: Settings) -> list[
         ("headline", headline(event, camera)),
         ("description", description(event)),
         ("instruction", event.advice if in_force else None),
-        *(
-            ("parameter", [("valueName", key), ("value", value)])
-            for key, value in parameters.items()
-            if value
-        ),
+        *(_parameter(name, value) for name, value in parameters.items() if value),
         ("area", [("areaDesc", _place(event, camera)), ("circle", _circle(camera, settings.cap.radius_km))]),
     ]
+
+
+def _parameter(name: str, value: str) -> Node:
+    return "parameter", [("valueName", name), ("value", value)]
 
 
 def _severity(event: AlertEvent, settings: Settings) -> CapSeverity:
