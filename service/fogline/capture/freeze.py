@@ -53,7 +53,8 @@ class FreezeDetector:
         return long_still and len(self._repeats_at) == 2 and self._repeats_at[0] > now - 4 * FROZEN_AFTER_S
 
     def see_picture(self, now: float, pixels: Pixels) -> None:
-        thumbnail = resized(pixels, 32, 32)
+        # Grey, because video keeps colour coarsely, and one picture's colours differ from size to size.
+        thumbnail = resized(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 32, 32)
         if self._scene is None or cv2.absdiff(self._scene, thumbnail).max() > _MOVEMENT_LEVELS:
             self._scene, self._still_since = thumbnail, now
             self._repeats_at.clear()
