@@ -10,7 +10,7 @@ from tests.support import clips
 def test_a_frozen_picture_with_vivid_lights_is_frozen():
     pixels = clips.road(clips.CLEAR_M).copy()
     for left in range(20, 460, 37):
-        pixels[100:130, left : left + 9] = (220, 40, 40)
+        pixels[100:130, left : left + 14] = (0, 0, 255)
     frame = Frame.from_video(av.VideoFrame.from_ndarray(pixels).reformat(format="yuv420p"))
     sampling = Sampling(Camera(id="k1", url="rtsp://host/a", interval_s=2), 128)
     for now in range(0, 30, 2):
