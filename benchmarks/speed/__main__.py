@@ -24,6 +24,7 @@ PARTS = {
     "files": "files",
     "training": "training",
     "untuned-cameras": "cameras_untuned",
+    "snapshots": "snapshots",
     "untuned-files": "files_untuned",
     "replay": "replay",
 }

@@ -108,7 +108,7 @@ def rows(options: Options) -> Iterator[Row]:
     for clients in (1, 32):
         with servers(options, clients) as ports:
             for weather in WEATHERS:
-                ours, theirs = compared(ports, clients, stills(options, weather), options.seconds / 2)
+                ours, theirs = compared(ports, clients, stills(options, weather), options.seconds)
                 work = f"`POST /v1/grade`, 1080p JPEG, {clients} client{'s' * (clients > 1)}, {weather}"
                 yield Row(work, "a second", ours.per_s, theirs.per_s, at_least=2)
                 yield Row(f"{work}: p99", "ms", ours.wait_ms(99), theirs.wait_ms(99), at_most=0.5)

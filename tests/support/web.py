@@ -16,6 +16,10 @@ class Reply:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
+class _Listener(ThreadingHTTPServer):
+    request_queue_size = 4096  # A benchmark's cameras all connect at once.
+
+
 class WebServer:
     def __init__(self) -> None:
         self.routes: dict[str, Reply | Callable[[Message], Reply]] = {}
@@ -34,7 +38,7 @@ class WebServer:
                     self.end_headers()
                     self.wfile.writelines([reply.body] if isinstance(reply.body, bytes) else reply.body)
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = _Listener(("127.0.0.1", 0), Handler)
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
 
     def __enter__(self) -> Self:
