@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import random
 import sys
 import threading
 import time
@@ -27,7 +28,8 @@ def watch(url: str, interval_s: float, keyframes_only: bool, networks: BaselineN
 
 
 def poll(url: str, interval_s: float, networks: BaselineNetworks) -> None:
-    with httpx.Client(trust_env=False, verify=False) as client:
+    time.sleep(random.uniform(0, interval_s))
+    with httpx.Client(trust_env=False, verify=False, timeout=120) as client:
         etag = ""
         for due_at in itertools.count(time.monotonic() + interval_s, interval_s):
             if (answer := client.get(url, headers={"If-None-Match": etag})).status_code == 200:
