@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple, Self
 
@@ -25,13 +24,7 @@ class Receiver:
             def do_POST(self) -> None:
                 post = Post(self.rfile.read(int(self.headers["content-length"])), dict(self.headers))
                 owner.posts.append(post)
-                reply = owner.answer(post)
-                with suppress(ConnectionError):
-                    self.send_response_only(reply.status)
-                    for name, value in reply.headers.items():
-                        self.send_header(name, value)
-                    self.end_headers()
-                    self.wfile.writelines([reply.body] if isinstance(reply.body, bytes) else reply.body)
+                owner.answer(post).send(self)
 
         self._server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}/hook"

@@ -15,6 +15,14 @@ class Reply:
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
 
+    def send(self, handler: BaseHTTPRequestHandler) -> None:
+        with suppress(ConnectionError):
+            handler.send_response_only(self.status)
+            for name, value in self.headers.items():
+                handler.send_header(name, value)
+            handler.end_headers()
+            handler.wfile.writelines([self.body] if isinstance(self.body, bytes) else self.body)
+
 
 class _Listener(ThreadingHTTPServer):
     request_queue_size = 4096  # A benchmark's cameras all connect at once.
@@ -31,12 +39,7 @@ class WebServer:
                 owner.requests.append((self.path, self.headers))
                 route = owner.routes.get(self.path.partition("?")[0], Reply(status=404))
                 reply = route if isinstance(route, Reply) else route(self.headers)
-                with suppress(ConnectionError):
-                    self.send_response_only(reply.status)
-                    for name, value in reply.headers.items():
-                        self.send_header(name, value)
-                    self.end_headers()
-                    self.wfile.writelines([reply.body] if isinstance(reply.body, bytes) else reply.body)
+                reply.send(self)
 
         self._server = _Listener(("127.0.0.1", 0), Handler)
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
