@@ -18,7 +18,7 @@ from fogline_models.fusion import Estimate, Fusion, Outputs
 from fogline_models.pixels import Pixels
 from fogline_models.reading import Reading
 from fogline_models.sessions import GPU_BATCH_SIZES, open_session
-from fogline_models.shortcut import doubts, has_changed
+from fogline_models.shortcut import doubts, has_changed, is_excused
 from fogline_models.site import SiteCorrection, contrast_features, layout
 
 
@@ -116,8 +116,9 @@ class Grader:
         *others, (last, session) = self._sessions.items()
         opinion = session.run(batch)
         standing = {name: _stacked([each[name] for each in earlier]) for name in self._sessions}
-        changed = has_changed(opinion, standing[last])
         estimates = self.fusion.estimates(standing | {last: opinion})
+        excused = np.array([is_excused(self.fusion, each) for each in estimates])
+        changed = has_changed(opinion, standing[last]) | excused
         if not changed.any():
             return estimates
         opinions = {name: each.run(batch[changed]) for name, each in others}

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fogline_models.fusion import SEEN_PER_METRE_OF_VIEW, Fusion, Outputs, softmax
+from fogline_models.fusion import SEEN_PER_METRE_OF_VIEW, Estimate, Fusion, Outputs, softmax
 from fogline_models.pixels import Floats
-from fogline_models.scales import CLEAR_M
+from fogline_models.scales import CEILING_M, CLEAR_M
 from fogline_models.sessions import gaps
 
 _LEAST_USABLE = 0.99
@@ -26,3 +26,9 @@ def has_changed(now: Outputs, before: Outputs) -> NDArray[np.bool_]:
     """For each camera, whether one network thinks otherwise of its new frame than of an earlier one."""
     moved = np.maximum(gaps(now["logits"], before["logits"]), gaps(now["usability"], before["usability"]))
     return ~(moved < _UNCHANGED_WITHIN)
+
+
+def is_excused(fusion: Fusion, estimate: Estimate) -> bool:
+    """Whether its fog is put down to a short view. Metres decide that, so it takes every network."""
+    is_foggy = fusion.quantiles_m(estimate.distribution)[1] < CLEAR_M
+    return is_foggy and fusion.reading(estimate).visibility_m == CEILING_M

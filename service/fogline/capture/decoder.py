@@ -24,12 +24,13 @@ _BLOCKS_VANISH_FROM_HEIGHT = 720  # From here, scaling to the networks' size hid
 class Decoder:
     """A damaged packet costs one picture, not the connection."""
 
-    def __init__(self, container: InputContainer, decode: Decode = "cpu") -> None:
+    def __init__(self, container: InputContainer, decode: Decode = "cpu", graded_share: float = 1) -> None:
+        """`graded_share` is how much of the picture's side is graded."""
         if not container.streams.video or container.streams.video[0].codec_context is None:
             raise CaptureError("offline", "the stream has no video in a known codec")
         self.stream = container.streams.video[0]
         self.codec_name = self.stream.codec_context.name
-        self._decode = decode
+        self._decode, self._graded_share = decode, graded_share
         self._for_keyframes: av.VideoCodecContext | None = None
         self._is_large = False
 
@@ -39,7 +40,7 @@ class Decoder:
         self._for_keyframes = self._for_keyframes or self._codec(deblock=not self._is_large)
         with suppress(av.FFmpegError):
             if (frame := decoded_alone(self._for_keyframes, keyframe)) and _is_whole(frame):
-                if self._is_large != (frame.height >= _BLOCKS_VANISH_FROM_HEIGHT):
+                if self._is_large != (frame.height * self._graded_share >= _BLOCKS_VANISH_FROM_HEIGHT):
                     self._is_large, self._for_keyframes = not self._is_large, None
                 return Frame.from_video(frame)
         return None

@@ -23,7 +23,7 @@ class FileSource:
         path = self._sampling.camera.url.removeprefix("file://")
         try:
             with av.open(f"file:{path}", "r", options={"protocol_whitelist": "file"}) as container:
-                decoder = Decoder(container)
+                decoder = Decoder(container, graded_share=self._sampling.graded_share)
                 yield from KeyframeReader(decoder, self._sampling).read(_played(container, decoder))
         except av.FFmpegError as error:
             raise unreachable(error) from None

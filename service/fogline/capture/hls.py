@@ -71,7 +71,7 @@ class Hls:
         self._sampling.facts.received_bytes += len(data)
         try:
             with av.open(io.BytesIO(data), "r", options=_OPTIONS) as container:
-                decoder = Decoder(container)
+                decoder = Decoder(container, graded_share=self._sampling.graded_share)
                 self._sampling.facts.codec = decoder.codec_name
                 keyframes = [packet for packet in container.demux(decoder.stream) if packet.is_keyframe]
                 return decoder.alone(keyframes[-1]) if keyframes else None

@@ -36,7 +36,7 @@ class RtspSource:
     def read(self) -> Events:
         sampling = self._sampling
         with open_rtsp(sampling.camera) as container:
-            decoder = Decoder(container, sampling.decode)
+            decoder = Decoder(container, sampling.decode, sampling.graded_share)
             # UDP drops what the socket cannot hold, and a nap must not outlast a picture's turn.
             may_nap = sampling.camera.transport == "tcp" and sampling.cadence.interval_s >= 4 * SHORTEST_NAP_S
             tick_s = float(decoder.stream.time_base or 0)

@@ -10,7 +10,7 @@ from fogline.capture.decoder import Decode
 from fogline.capture.freeze import COMPARED_SIDE, FreezeDetector
 from fogline.capture.source import CaptureError, Picture
 from fogline.clock import utc_now
-from fogline.pipeline import prepare
+from fogline.pipeline import WHOLE, prepare
 from fogline.watch.reports import LastSnapshot
 from fogline_models.frame import Frame
 from fogline_models.pixels import Pixels
@@ -41,6 +41,11 @@ class Sampling:
         self.facts = StreamFacts()
         self._input_size = input_size
         self._was_frozen = False
+
+    @property
+    def graded_share(self) -> float:
+        left, top, right, bottom = self.camera.roi or WHOLE
+        return min(right - left, bottom - top)
 
     def picture(self, frame: Frame, captured_at: datetime) -> Picture:
         self.facts.size = f"{frame.width}x{frame.height}"
