@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 import redis
-from redis.lock import Lock
 
 from fogline.store import keys
 from fogline.store.connection import Redis, reaching_redis
+from fogline.store.leases import Leases
 
 Result = Literal["delivered", "failed", "dropped"]
 
@@ -28,8 +28,7 @@ class Parcel(NamedTuple):
 class Deliveries:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
-        self._reacquire = redis.register_script(Lock.LUA_REACQUIRE_SCRIPT)
-        self._release = redis.register_script(Lock.LUA_RELEASE_SCRIPT)
+        self._leases = Leases(redis)
 
     @reaching_redis()
     def enrol(self, webhook: str) -> None:
@@ -43,13 +42,11 @@ class Deliveries:
     @reaching_redis()
     def hold(self, webhook: str, holder: str, lease_s: float) -> bool:
         """Takes the lease if it is free, and renews it if it is the holder's."""
-        key, lease_ms = keys.webhook_lease(webhook), round(lease_s * 1000)
-        taken = self._redis.set(key, holder, nx=True, px=lease_ms)
-        return bool(taken or self._reacquire([key], [holder, lease_ms]))
+        return self._leases.hold([keys.webhook_lease(webhook)], holder, lease_s)[0]
 
     @reaching_redis()
     def release(self, webhook: str, holder: str) -> None:
-        self._release([keys.webhook_lease(webhook)], [holder])
+        self._leases.release([keys.webhook_lease(webhook)], holder)
 
     @reaching_redis()
     def oldest(self, webhook: str) -> Parcel | None:

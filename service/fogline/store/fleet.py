@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 
 from pydantic import BaseModel
-from redis.lock import Lock
 
 from fogline.store import keys
 from fogline.store.connection import Redis, reaching_redis
+from fogline.store.leases import Leases
 
 
 class Member(BaseModel):
@@ -18,12 +18,9 @@ class Member(BaseModel):
 
 
 class Fleet:
-    """A lease is a redis-py Lock whose token is the worker's id. Its scripts are run here in pipelines."""
-
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
-        self._reacquire = redis.register_script(Lock.LUA_REACQUIRE_SCRIPT)
-        self._release = redis.register_script(Lock.LUA_RELEASE_SCRIPT)
+        self._leases = Leases(redis)
 
     @reaching_redis()
     def announce(self, member: Member, lease_s: float, counts: Mapping[str, int]) -> None:
@@ -59,19 +56,12 @@ class Fleet:
     @reaching_redis()
     def hold(self, worker: str, cameras: Collection[str], lease_s: float) -> set[str]:
         """Takes each lease that is free and renews each that is the worker's. Gives those it now holds."""
-        lease_ms = round(lease_s * 1000)
-        with self._redis.pipeline(transaction=False) as pipe:
-            for camera in cameras:
-                pipe.set(keys.lease(camera), worker, nx=True, px=lease_ms)
-                self._reacquire([keys.lease(camera)], [worker, lease_ms], client=pipe)
-            return {camera for camera, renewed in zip(cameras, pipe.execute()[1::2], strict=True) if renewed}
+        held = self._leases.hold(map(keys.lease, cameras), worker, lease_s)
+        return {camera for camera, is_held in zip(cameras, held, strict=True) if is_held}
 
     @reaching_redis()
     def release(self, worker: str, cameras: Collection[str]) -> None:
-        with self._redis.pipeline(transaction=False) as pipe:
-            for camera in cameras:
-                self._release([keys.lease(camera)], [worker], client=pipe)
-            pipe.execute()
+        self._leases.release(map(keys.lease, cameras), worker)
 
     def _now_s(self) -> float:
         seconds, microseconds = self._redis.time()

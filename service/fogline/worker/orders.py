@@ -6,9 +6,8 @@ from typing import Literal
 from fogline.camera import Camera
 from fogline.watch.reports import LastSnapshot
 
-Orders = dict[
-    str, tuple[Camera, LastSnapshot | None] | None
-]  # A camera to start or restart, or None to stop it.
+# A camera to start or restart, or None to stop it.
+Orders = dict[str, tuple[Camera, LastSnapshot | None] | None]
 Hurry = frozenset[str]  # Cameras whose next picture is wanted soon.
 
 PULSE_S = 5

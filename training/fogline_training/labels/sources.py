@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from fogline_models.picture_file import pictures_under
@@ -102,12 +103,19 @@ def _from_table(listing: Path) -> Labels:
 
 
 def _from_row(listing: Path, row: Row, times: TimeColumn) -> Label:
+    time, camera = time_in_row(row, times), camera_in_row(row)
+    return Label(path=listed_path(listing, row), span_m=span_in_row(row), camera=camera, time=time)
+
+
+def time_in_row(row: Row, times: TimeColumn) -> datetime | None:
     try:
-        time = times.read(cell) if (cell := row.text("time")) else None
+        return times.read(cell) if (cell := row.text("time")) else None
     except ValueError as error:
         raise row.error(f"time: {error}") from error
-    camera = (row.text("camera") or "").removeprefix("'") or None
-    return Label(path=listed_path(listing, row), span_m=span_in_row(row), camera=camera, time=time)
+
+
+def camera_in_row(row: Row) -> str | None:
+    return (row.text("camera") or "").removeprefix("'") or None
 
 
 def span_in_row(row: Row) -> Span:

@@ -7,7 +7,14 @@ from pathlib import Path
 from fogline_models.tables import Row, TableError, read_table
 from fogline_training.errors import TrainingError
 from fogline_training.labels.label import Span
-from fogline_training.labels.sources import LABEL_COLUMNS, listed_path, listing_of, span_in_row
+from fogline_training.labels.sources import (
+    LABEL_COLUMNS,
+    camera_in_row,
+    listed_path,
+    listing_of,
+    span_in_row,
+    time_in_row,
+)
 from fogline_training.labels.times import TimeColumn
 
 
@@ -54,10 +61,6 @@ def read_timeline(data: Path) -> Timeline:
 
 
 def _moment(listing: Path, row: Row, times: TimeColumn) -> Moment:
-    if not (cell := row.text("time")):
+    if (time := time_in_row(row, times)) is None:
         raise row.error("time is blank")
-    try:
-        time = times.read(cell)
-    except ValueError as error:
-        raise row.error(f"time: {error}") from error
-    return Moment(listed_path(listing, row), (row.text("camera") or "").removeprefix("'") or None, time)
+    return Moment(listed_path(listing, row), camera_in_row(row), time)
