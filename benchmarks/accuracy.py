@@ -11,9 +11,8 @@ import typer
 
 from benchmarks.accuracy_renders import render_sets
 from benchmarks.accuracy_sets import Case, alone, graded, read_cases, shortcut_effects
-from fogline_models.bundle import Bundle
-from fogline_models.reading import Reading
-from fogline_models.scales import CEILING_M, grade_of
+from fogline_models.inference.bundle import Bundle
+from fogline_models.reading import CEILING_M, Reading, grade_of
 
 _REAL = ("mountain-highway", "fog-photos", "airport-night", "road-cameras", "road-weather", "unusable")
 _RENDERED = ("rendered-fog", "rendered-nights", "flat")

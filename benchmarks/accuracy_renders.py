@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from fogline_models.pixels import Pixels
-from fogline_models.scales import GRADE_CUTS_M
-from fogline_training.files import written_whole
+from fogline_models.media.pixels import Pixels
+from fogline_models.reading import GRADE_CUTS_M
+from fogline_training.data.stills import find_stills
+from fogline_training.fitting.scenery.building import lifted_stills, taught_estimator
+from fogline_training.progress import written_whole
 from fogline_training.recipes import load_recipe
-from fogline_training.scenery.building import lifted_stills, taught_estimator
-from fogline_training.scenery.pool import HEIGHT, WIDTH, ScenePool
-from fogline_training.scenery.stills import find_stills
 from fogline_training.synthetic.fields import Rng, log_uniform, one_of
+from fogline_training.synthetic.pool import HEIGHT, WIDTH, ScenePool
 from fogline_training.synthetic.scene import Light
 from fogline_training.synthetic.shots import CLEAR_M, photographed, relit
 

@@ -11,19 +11,19 @@ from typing import Any
 import numpy as np
 import typer
 
-from fogline import pipeline
-from fogline.camera import DEFAULT_INTERVAL_S
-from fogline.replay import Archived, replayed
-from fogline.watch.memory import Memory
-from fogline.watch.policy import AlertPolicy
-from fogline.watch.reports import Sample
-from fogline_models.frame import Frame
-from fogline_models.fusion import Estimate
-from fogline_models.grader import Grader
-from fogline_models.pixels import Pixels
-from fogline_models.scales import FOG_M
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.reports import Sample
+from fogline.cameras.camera import DEFAULT_INTERVAL_S
+from fogline.views import pipeline
+from fogline.views.replay import Archived, replay_archive
+from fogline.views.tracker import CameraTracker
+from fogline_models.inference.fusion import Estimate
+from fogline_models.inference.grader import Grader
+from fogline_models.media.frames import Frame
+from fogline_models.media.pixels import Pixels
+from fogline_models.reading import FOG_M
+from fogline_training.data.timeline import read_timeline
 from fogline_training.evaluation.alert_scores import Watched, alert_scores
-from fogline_training.labels.timeline import read_timeline
 from fogline_training.synthetic.road_view import RoadView
 
 _START = datetime(2026, 12, 1, tzinfo=UTC)
@@ -42,13 +42,15 @@ def _one_camera_m(grader: Grader, pictures: Sequence[Pixels]) -> list[int | None
     """The pictures are an hour apart, so none is smoothed with another."""
     times = [_START + timedelta(hours=number) for number in range(len(pictures))]
     samples = [Sample("k", time, time, pixels, "") for time, pixels in zip(times, pictures, strict=True)]
-    return [each.reading.visibility_m for each in pipeline.grade(grader, samples, {"k": Memory()})]
+    return [each.reading.visibility_m for each in pipeline.grade(grader, samples, {"k": CameraTracker()})]
 
 
 def _archive(grader: Grader, listing: Path) -> Iterator[tuple[str, str]]:
     moments = read_timeline(listing).moments
     pictures = [Archived(each.path, each.camera, each.time) for each in moments]
-    results = zip(moments, replayed(pictures, grader, {}, AlertPolicy(), DEFAULT_INTERVAL_S), strict=True)
+    results = zip(
+        moments, replay_archive(pictures, grader, {}, AlertPolicy(), DEFAULT_INTERVAL_S), strict=True
+    )
     watched = [
         Watched(at.time.timestamp(), at.span_m, seen.alert.id if seen.alert else None) for at, seen in results
     ]

@@ -10,10 +10,10 @@ from pathlib import Path
 import httpx
 from playwright.sync_api import Browser, sync_playwright
 
-from fogline.camera import Camera
+from fogline.alerts.policy import AlertPolicy
+from fogline.cameras.camera import Camera
+from fogline.config.settings import Settings
 from fogline.server import running
-from fogline.settings import Settings
-from fogline.watch.policy import AlertPolicy
 from tests.support.clips import CLEAR_M, FOG_M, road_jpeg
 from tests.support.servers import program
 from tests.support.staging import stage

@@ -14,15 +14,14 @@ import typer
 
 from benchmarks import papers_data
 from benchmarks.accuracy_renders import lifted_pool
-from fogline_models.frame import Frame
-from fogline_training.fit import Fit, first_network
-from fogline_training.jobs import run_side_by_side
-from fogline_training.labels.label import Label
+from fogline_models.media.frames import Frame
+from fogline_training.data.label import Label
+from fogline_training.data.seeds import Stream
+from fogline_training.fitting.dataset import Dataset, Photographs
+from fogline_training.fitting.fit import Fit, first_network
+from fogline_training.fitting.jobs import run_side_by_side
 from fogline_training.networks.network import VisibilityNetwork
-from fogline_training.photographs import Photographs
 from fogline_training.recipes import NetworkRecipe, Recipe, load_recipe
-from fogline_training.seeds import Stream
-from fogline_training.supply import Supply
 
 # Each run's recipe, network and data, and the paper's accuracy.
 RUNS = {
@@ -104,8 +103,8 @@ def _conduct(experiments: Sequence[Experiment]) -> None:
     """The test pictures are scored once, after the last epoch, and choose nothing."""
     for each in experiments:
         training, test = each.sides
-        supply = Supply(each.recipe, 0, Stream.TRAINING, None, Photographs(training))
-        fit = Fit(each.name, first_network(each.name, each.network, supply, None), supply, supply)
+        dataset = Dataset(each.recipe, 0, Stream.TRAINING, None, Photographs(training))
+        fit = Fit(each.name, first_network(each.name, each.network, dataset, None), dataset, dataset)
         network = fit.run(each.folder / f"{each.name}.pt", each.folder / "curves" / each.name)
         read = partial(_probabilities, network, test, each.recipe.input_size)
         results = {each.name: read()}

@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from fogline_models.frame import Frame
-from fogline_models.pixels import Pixels, resized
-from fogline_models.tables import read_table
-from fogline_training.labels.label import LEVEL_SPANS, Label
-from fogline_training.labels.sources import LIST_FILE, read_labels, write_labels
-from fogline_training.scenery.pool import ScenePool
+from fogline_models.media.frames import Frame
+from fogline_models.media.pixels import Pixels, resized
+from fogline_models.media.tables import read_table
+from fogline_training.data.label import LEVEL_SPANS, Label
+from fogline_training.data.sources import LIST_FILE, read_labels, write_labels
 from fogline_training.synthetic.fields import fractal_noise, log_uniform, mix, to_pixels
 from fogline_training.synthetic.fog import transmission
+from fogline_training.synthetic.pool import ScenePool
 from fogline_training.synthetic.shots import random_shot
 
 FRIDA_LEVELS_M = (40, 55, 70, 90, 115, 150, 190, 240, 300)

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from fogline_models.frame import Frame
-from fogline_models.grader import Grader
-from fogline_models.pixels import Floats, Pixels
-from fogline_models.scales import GRADE_CUTS_M
-from fogline_models.site import contrast_features
-from fogline_training.labels.label import Label
-from fogline_training.labels.sources import read_labels, write_labels
+from fogline_models.inference.grader import Grader
+from fogline_models.inference.site import contrast_features
+from fogline_models.media.frames import Frame
+from fogline_models.media.pixels import Floats, Pixels
+from fogline_models.reading import GRADE_CUTS_M
+from fogline_training.data.label import Label
+from fogline_training.data.sources import read_labels, write_labels
 
 _FOLDS = 4
 

@@ -11,7 +11,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.faults.trial import Result, keep_output, road_clip
-from fogline.clock import utc_now
+from fogline.runtime.clock import utc_now
 from tests.support import clips
 from tests.support.servers import MediaMtx, RedisServer
 from tests.support.service import Fogline, Serve, metric

@@ -9,13 +9,13 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.faults.trial import TOKEN, Result, keep_output
-from fogline.clock import utc_now
-from fogline.settings import Retention
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.status import fold
+from fogline.config.settings import Retention
+from fogline.runtime.clock import utc_now
 from fogline.store.store import Store
-from fogline.watch.policy import AlertPolicy
-from fogline.watch.status import fold
-from fogline_models.frame import Frame
-from fogline_models.grader import Grader
+from fogline_models.inference.grader import Grader
+from fogline_models.media.frames import Frame
 from tests.support import clips
 from tests.support.reports import graded
 from tests.support.servers import PASSWORD, RedisServer
@@ -58,7 +58,7 @@ def _show_fog(redis_url: str, cameras: list[str]) -> None:
         store.fleet.hold("benchmark", cameras, 3600)
         for start in range(0, len(reports), 200):
             batch = reports[start : start + 200]
-            store.ledger.publish(
+            store.statuses.publish(
                 "benchmark", batch, {}, lambda status, report: fold(status, report, at_once, now)
             )
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.faults.trial import Result, keep_output
-from fogline.clock import utc_now
+from fogline.runtime.clock import utc_now
 from tests.support import clips
 from tests.support.servers import MediaMtx
 from tests.support.service import Serve, write_inventory
@@ -13,7 +13,7 @@ from tests.support.waiting import eventually
 
 _CAMERAS = 25
 _WARM_UP = 4
-_MEASURES = ("Memory in MB", "Threads", "File descriptors")
+_MEASURES = ("CameraTracker in MB", "Threads", "File descriptors")
 _ALLOWED_GROWTH = 1.05
 
 

@@ -12,9 +12,9 @@ import typer
 
 from benchmarks.speed.options import Options
 from benchmarks.speed.row import HEADER
-from fogline_models.bundle import Bundle
-from fogline_models.devices import Device, usable_cores
-from fogline_models.runtime import onnxruntime
+from fogline_models.inference.bundle import Bundle
+from fogline_models.inference.devices import Device, usable_cores
+from fogline_models.inference.runtime import onnxruntime
 
 # Each part's module has `rows(options) -> Iterator[Row]`, and is imported only if the part is run.
 PARTS = {

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fogline_models.bundle import INPUT_NAME, Bundle, graph_file
-from fogline_models.runtime import onnxruntime
+from fogline_models.inference.bundle import INPUT_NAME, Bundle, graph_file
+from fogline_models.inference.runtime import onnxruntime
 
 
 class BaselineNetworks:

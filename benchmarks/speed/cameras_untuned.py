@@ -8,7 +8,7 @@ from benchmarks.speed.footage import FULL_HD, Codec, Size, camera_clip
 from benchmarks.speed.options import Options
 from benchmarks.speed.row import Row
 from benchmarks.speed.stream_cost import baseline, costs_ms, fogline, streaming
-from fogline.camera import DEFAULT_INTERVAL_S
+from fogline.cameras.camera import DEFAULT_INTERVAL_S
 
 _STREAMS: list[tuple[Size, Codec, int]] = [
     (FULL_HD, "h265", 20),

@@ -14,7 +14,7 @@ from benchmarks.speed.footage import camera_clip
 from benchmarks.speed.options import Options
 from benchmarks.speed.row import Row
 from benchmarks.speed.stream_cost import cpu_s, serving, streaming
-from fogline.camera import DEFAULT_INTERVAL_S
+from fogline.cameras.camera import DEFAULT_INTERVAL_S
 from tests.support.service import Serve
 
 _CAMERAS, _FEW_CAMERAS = 120, 20

@@ -11,7 +11,7 @@ from benchmarks.speed.footage import CLIP_S, camera_clip, ffmpeg
 from benchmarks.speed.options import WEATHERS, Options, Weather
 from benchmarks.speed.row import Row
 from benchmarks.speed.stills import folder_of, stills
-from fogline_training.files import written_whole
+from fogline_training.progress import written_whole
 from tests.support.service import COMMAND, environment
 
 _PICTURES, _VIDEO_S, _EVERY_S, _STARTS = 2000, 3600, 10, 5

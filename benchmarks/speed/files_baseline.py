@@ -11,7 +11,7 @@ import cv2
 from numpy.typing import NDArray
 
 from benchmarks.speed.baseline_networks import BaselineNetworks
-from fogline_models.devices import usable_cores
+from fogline_models.inference.devices import usable_cores
 
 
 def _keyframes(video: Path, every_s: float, core: int) -> Iterator[NDArray[Any]]:

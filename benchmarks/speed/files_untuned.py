@@ -14,7 +14,7 @@ from benchmarks.speed.options import WEATHERS, Options
 from benchmarks.speed.row import Row
 from benchmarks.speed.stills import folder_of, stills
 from benchmarks.speed.uploads import compared, servers
-from fogline_training.files import written_whole
+from fogline_training.progress import written_whole
 from tests.support.service import COMMAND, environment
 
 _20_MEGAPIXELS, _ARCHIVED = (5472, 3648), (640, 360)

@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from benchmarks.speed.options import Options, Weather
-from fogline_training.files import written_whole
+from fogline_training.progress import written_whole
 from fogline_training.synthetic.fog import transmission
 from fogline_training.synthetic.road_view import RoadView
 from tests.support import clips

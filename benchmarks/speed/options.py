@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from fogline_models.devices import Device
+from fogline_models.inference.devices import Device
 
 Weather = Literal["clear", "fog"]
 WEATHERS: tuple[Weather, ...] = get_args(Weather)

@@ -9,7 +9,7 @@ from benchmarks.speed.options import Options
 from benchmarks.speed.row import Row
 from benchmarks.speed.stills import stills
 from benchmarks.speed.stream_cost import baseline, costs_ms, fogline
-from fogline.camera import DEFAULT_INTERVAL_S
+from fogline.cameras.camera import DEFAULT_INTERVAL_S
 from tests.support.web import Reply, WebServer
 
 _SNAPSHOT_CAMERAS, _BASELINE_SNAPSHOT_CAMERAS = 2000, 240

@@ -12,14 +12,14 @@ from torch.utils.data import DataLoader
 
 from benchmarks.speed.options import Options
 from benchmarks.speed.row import Row
-from fogline_training.fit import Examples, Fit
-from fogline_training.hardware import loader_count, training_device
-from fogline_training.jobs import run_side_by_side
-from fogline_training.losses import total_loss
+from fogline_training.fitting.distributed import loader_count, training_device
+from fogline_training.fitting.fit import Examples, Fit
+from fogline_training.fitting.jobs import run_side_by_side
+from fogline_training.fitting.losses import total_loss
+from fogline_training.fitting.run import Plan, Run
+from fogline_training.fitting.scenery.building import build_procedural
 from fogline_training.networks.network import VisibilityNetwork
 from fogline_training.recipes import Recipe, load_recipe
-from fogline_training.run import Plan, Run
-from fogline_training.scenery.building import build_procedural
 
 _NETWORK, _SCENES, _WARM_UP_STEPS = "dual_branch", 40, 2
 
@@ -40,7 +40,7 @@ def _rate(steps: Iterator[object], run: Run) -> float:
 
 def _fogline(run: Run, result: Path) -> None:
     network = VisibilityNetwork(run.plan.recipe.networks[_NETWORK])
-    fit = Fit(_NETWORK, network, *run.supplies(), loader_count(1))
+    fit = Fit(_NETWORK, network, *run.datasets(), loader_count(1))
     result.write_text(str(_rate(fit.steps(0), run)))
 
 
@@ -50,7 +50,7 @@ def _plain_steps(run: Run) -> Iterator[float]:
     network = VisibilityNetwork(recipe).to(device).train()
     optimiser = torch.optim.AdamW(network.parameters(), recipe.learning_rate)
     numbers = range(recipe.pictures_per_epoch)
-    examples = Examples(run.supplies()[0])
+    examples = Examples(run.datasets()[0])
     workers = loader_count(1) if device.type == "cuda" else 0
     for batch in DataLoader(examples, recipe.batch_size, sampler=numbers, num_workers=workers):
         batch = batch.to(device)

@@ -19,7 +19,7 @@ import numpy as np
 from benchmarks.speed.options import WEATHERS, Options
 from benchmarks.speed.row import Row
 from benchmarks.speed.stills import stills
-from fogline_models.devices import usable_cores
+from fogline_models.inference.devices import usable_cores
 from tests.support.servers import free_port
 from tests.support.service import Serve
 from tests.support.waiting import eventually

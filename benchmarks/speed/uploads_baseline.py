@@ -13,7 +13,7 @@ import uvicorn
 from fastapi import FastAPI, Request
 
 from benchmarks.speed.baseline_networks import BaselineNetworks
-from fogline_models.devices import usable_cores
+from fogline_models.inference.devices import usable_cores
 
 
 def main(port: int, device: str, lanes: int) -> None:

@@ -12,18 +12,18 @@ from pydantic import SecretStr
 from fogline.api.access import is_loopback
 from fogline.api.app import create_app
 from fogline.api.context import Service
-from fogline.api.desk import GradingDesk
-from fogline.camera_files import CameraFiles
-from fogline.children import Supervised
-from fogline.errors import SettingsError
-from fogline.housekeeping import Housekeeping
-from fogline.outputs.courier import Courier
-from fogline.settings import Settings
+from fogline.api.housekeeping import Housekeeping
+from fogline.api.uploads import UploadGrader
+from fogline.cameras.reloading import CameraFiles
+from fogline.config.settings import Settings
+from fogline.outputs.delivery.dispatcher import Dispatcher
+from fogline.runtime.counters import Counters
+from fogline.runtime.errors import SettingsError
+from fogline.runtime.processes import Supervised
 from fogline.store.embedded import embedded_redis
 from fogline.store.store import Store
-from fogline.tally import Tally
 from fogline_models.errors import FoglineError
-from fogline_models.grader import Grader
+from fogline_models.inference.grader import Grader
 
 _FINISH_REQUESTS_S = 5
 
@@ -46,9 +46,9 @@ def running(settings: Settings) -> Iterator[Running]:
     with ExitStack() as stack:
         listener = stack.enter_context(_listener(settings))
         files = CameraFiles(settings)
-        desk = stack.enter_context(
+        uploads = stack.enter_context(
             closing(
-                GradingDesk(
+                UploadGrader(
                     Grader(settings.model, settings.device, settings.threads, batch_size=settings.batch_size)
                 )
             )
@@ -59,15 +59,15 @@ def running(settings: Settings) -> Iterator[Running]:
         housekeeping.step()
         for_workers = {"redis_url": redis_url, "cameras": (), "webhooks": {}}
         _start_workers(stack, settings.model_copy(update=for_workers))
-        service = Service(settings, store, desk, housekeeping, Tally())
+        service = Service(settings, store, uploads, housekeeping, Counters())
         api = _api_server(service)
         threads = [
             _in_thread(stack, lambda: api.run([listener]), stop=lambda: setattr(api, "should_exit", True)),
             _in_thread(stack, lambda: housekeeping.run(service.stopping), stop=service.stopping.set),
         ]
         for name in settings.webhooks:
-            courier = Courier(name, store, settings, service.stopping)
-            threads.append(_in_thread(stack, courier.run, stop=service.stopping.set))
+            dispatcher = Dispatcher(name, store, settings, service.stopping)
+            threads.append(_in_thread(stack, dispatcher.run, stop=service.stopping.set))
         host, port = listener.getsockname()[:2]
         yield Running(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", service, threads)
 

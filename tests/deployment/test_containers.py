@@ -10,7 +10,7 @@ import yaml
 from typer.main import get_command
 
 from fogline.cli import app
-from fogline.settings import Settings
+from fogline.config.settings import Settings
 from tests.support.servers import program
 
 ROOT = Path(__file__).parents[2]

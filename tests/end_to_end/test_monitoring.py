@@ -16,11 +16,11 @@ import pytest
 import standardwebhooks
 import yaml
 
-from fogline.clock import utc_now
-from fogline.settings import Retention
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.status import fold
+from fogline.config.settings import Retention
+from fogline.runtime.clock import utc_now
 from fogline.store.store import Store
-from fogline.watch.policy import AlertPolicy
-from fogline.watch.status import fold
 from monitoring.files import FOLDER
 from tests.support import clips
 from tests.support.receiver import Receiver
@@ -110,7 +110,7 @@ def show_a_short_view(site):
         store.fleet.hold("test", ["short"], 300)
         camera = {"id": "short", "url": site.signs.url, "route": "G42", "km": 20}
         site.serve.api.post("/v1/cameras", json=camera)
-        store.ledger.publish("test", [report], {}, lambda *step: fold(*step, AlertPolicy(), now))
+        store.statuses.publish("test", [report], {}, lambda *step: fold(*step, AlertPolicy(), now))
 
 
 def test_fog_reaches_the_signed_webhook_and_alertmanagers_under_the_authoritys_own_name(site):

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import redis
 
-from fogline.clock import utc_now
+from fogline.runtime.clock import utc_now
 from tests.support import clips
 from tests.support.servers import PASSWORD, free_port
 from tests.support.service import Fogline, Serve, is_running, metric, write_inventory

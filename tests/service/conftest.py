@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from fogline.settings import Retention
+from fogline.config.settings import Retention
 from fogline.store.store import Store
 
 

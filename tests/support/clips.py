@@ -7,8 +7,8 @@ from pathlib import Path
 import av
 import numpy as np
 
-from fogline_models.frame import Frame
-from fogline_models.pixels import Pixels
+from fogline_models.media.frames import Frame
+from fogline_models.media.pixels import Pixels
 from fogline_training.synthetic.road_view import RoadView
 
 FOG_M, CLEAR_M = 60, 20_000

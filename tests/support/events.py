@@ -3,8 +3,8 @@
 import uuid
 from typing import Any
 
-from fogline.clock import utc_now
-from fogline.watch.alerts import AlertEvent
+from fogline.alerts.events import AlertEvent
+from fogline.runtime.clock import utc_now
 
 
 def raised(camera: str = "k1", **changes: Any) -> AlertEvent:

@@ -2,11 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from fogline.clock import utc_now
-from fogline.watch.reports import Graded, Trouble
-from fogline.watch.status import expiry
-from fogline_models.reading import Reading
-from fogline_models.scales import grade_of
+from fogline.alerts.reports import Graded, Trouble
+from fogline.alerts.status import expiry
+from fogline.runtime.clock import utc_now
+from fogline_models.reading import Reading, grade_of
 
 START = utc_now() - timedelta(days=1)
 

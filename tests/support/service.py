@@ -69,7 +69,7 @@ class Fogline:
             self.process.terminate()
         try:
             return int(self.process.wait(60) or 0)
-        except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
+        except psutil.TimeoutExpired, subprocess.TimeoutExpired:
             self.process.kill()
             raise
 

@@ -3,14 +3,12 @@
 from datetime import timedelta
 from typing import Any
 
-from fogline.clock import utc_now
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.reports import Attachments, Graded, Insight, StoredPicture
+from fogline.alerts.status import expiry, fold
+from fogline.runtime.clock import utc_now
 from fogline.store.store import Store
-from fogline.watch.keepsakes import Keepsakes, StoredPicture
-from fogline.watch.policy import AlertPolicy
-from fogline.watch.reports import Graded, Insight
-from fogline.watch.status import expiry, fold
-from fogline_models.reading import Reading
-from fogline_models.scales import grade_of
+from fogline_models.reading import Reading, grade_of
 
 
 def stage(
@@ -32,6 +30,6 @@ def stage(
         Graded(camera, time, expiry(time, 300), reading, "keyframes", insight or Insight())
         for time in (now - timedelta(milliseconds=1), now)
     ]
-    keepsakes = {camera: Keepsakes(StoredPicture(jpeg, now, reading))}
+    attachments = {camera: Attachments(StoredPicture(jpeg, now, reading))}
     store.fleet.hold("stage", [camera], 600)
-    store.ledger.publish("stage", reports, keepsakes, lambda old, report: fold(old, report, policy, now))
+    store.statuses.publish("stage", reports, attachments, lambda old, report: fold(old, report, policy, now))

@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def eventually(look: Callable[[], T | None], timeout_s: float = 90, every_s: float = 0.2) -> T:
+def eventually[T](look: Callable[[], T | None], timeout_s: float = 90, every_s: float = 0.2) -> T:
     """The first true value that `look` gives."""
     deadline = time.monotonic() + timeout_s
     while not (found := look()):

@@ -1,18 +1,18 @@
-"""Progress as log lines, which read well from several processes and in a log file."""
+"""A long job's progress: log lines that read well from several processes, and files that survive a kill."""
 
 import logging
 import time
 from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
 from datetime import timedelta
-from typing import TypeVar
+from pathlib import Path
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 _EVERY_S = 30
 
 
-def reported(items: Iterable[T], job: str) -> Iterator[T]:
+def reported[T](items: Iterable[T], job: str) -> Iterator[T]:
     assert isinstance(items, Sized)
     total, started = len(items), time.monotonic()
     last_report = started
@@ -32,3 +32,11 @@ def show_progress() -> None:
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
     package.handlers, package.propagate = [handler], False
     package.setLevel(logging.INFO)
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Gives a name to write under, which takes the real one once the writing is done."""
+    partial = path.with_name(f"{path.name}.partial")
+    yield partial
+    partial.replace(path)

@@ -7,46 +7,46 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fogline_models.bundle import Bundle, Manifest
-from fogline_training import team
+from fogline_models.inference.bundle import Bundle, Manifest
 from fogline_training.errors import TrainingError
 from fogline_training.export.bundling import write_bundle
-from fogline_training.files import written_whole
-from fogline_training.fit import Fit, first_network
-from fogline_training.hardware import loader_count, training_device
-from fogline_training.jobs import run_side_by_side
+from fogline_training.fitting import distributed
+from fogline_training.fitting.distributed import loader_count, training_device
+from fogline_training.fitting.fit import Fit, first_network
+from fogline_training.fitting.jobs import run_side_by_side
+from fogline_training.fitting.planning import Request, make_plan
+from fogline_training.fitting.run import Run
+from fogline_training.fitting.scenery.building import build_procedural, lifted_stills, taught_estimator
 from fogline_training.networks.network import VisibilityNetwork
-from fogline_training.planning import Request, planned
-from fogline_training.run import Run
-from fogline_training.scenery.building import build_procedural, lifted_stills, taught_estimator
+from fogline_training.progress import written_whole
 
 logger = logging.getLogger(__name__)
 
 
 def train(request: Request, out: Path) -> Manifest | None:
     """Under `torchrun`, only the leader gets the manifest."""
-    with team.assembled():
-        if team.leads():
-            _build_scenery(Run.start(out, planned(request)))
-        team.wait_for_all()
+    with distributed.assembled():
+        if distributed.leads():
+            _build_scenery(Run.start(out, make_plan(request)))
+        distributed.wait_for_all()
         run = Run.open(out)
         logger.info("training on the %s", "GPU" if training_device().type == "cuda" else "CPU")
         fits = [
             partial(_fit, run, name) for name in run.plan.recipe.networks if not run.trained(name).exists()
         ]
-        if team.size() == 1:
+        if distributed.size() == 1:
             run_side_by_side(fits)
         else:
             for fit in fits:
                 fit()
-        leads = team.leads()
+        leads = distributed.leads()
     return export(run) if leads else None
 
 
 def export(run: Run) -> Manifest:
     recipe = run.plan.recipe
     networks = {name: _trained_network(run, name) for name in recipe.networks}
-    _, held_out = run.supplies()
+    _, held_out = run.datasets()
     shots = (held_out.shot(number) for number in range(recipe.calibration_pictures))
     pictures, visibility_m = zip(
         *((each.pixels, np.nan if each.fault else each.visibility_m) for each in shots), strict=True
@@ -75,13 +75,13 @@ def _lift_stills(run: Run) -> None:
 
 def _fit(run: Run, name: str) -> None:
     networks = run.plan.recipe.networks
-    loaders = loader_count(max(len(networks), team.size()))
-    supply, held_out = run.supplies()
+    loaders = loader_count(max(len(networks), distributed.size()))
+    dataset, held_out = run.datasets()
     network = first_network(
-        name, networks[name], supply, Bundle.open(run.plan.start) if run.plan.start else None
+        name, networks[name], dataset, Bundle.open(run.plan.start) if run.plan.start else None
     )
-    network = Fit(name, network, supply, held_out, loaders).run(run.checkpoint(name), run.curves / name)
-    if team.leads():
+    network = Fit(name, network, dataset, held_out, loaders).run(run.checkpoint(name), run.curves / name)
+    if distributed.leads():
         with written_whole(run.trained(name)) as unfinished:
             torch.save(network.state_dict(), unfinished)
 

@@ -11,7 +11,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fogline.api.problems import problem
-from fogline.settings import Settings
+from fogline.config.settings import Settings
 
 OPEN_PATHS = ("/healthz", "/readyz")
 SIGN_IN_PATH = "/sign-in"  # Refuses the read key, so that a browser which holds it asks for another.

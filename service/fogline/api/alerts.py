@@ -6,13 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from fogline.api.context import Service, TheService
-from fogline.api.pictures import Jpeg, answer
+from fogline.alerts.events import Acknowledgement, AlertEvent
+from fogline.alerts.status import Change, Status, acknowledged, dismissed
+from fogline.api.context import Jpeg, Service, TheService, answer
 from fogline.api.problems import documented
-from fogline.clock import utc_now
-from fogline.errors import NotFoundError
-from fogline.watch.alerts import Acknowledgement, AlertEvent
-from fogline.watch.status import Change, Status, acknowledged, dismissed
+from fogline.runtime.clock import utc_now
+from fogline.runtime.errors import NotFoundError
 
 router = APIRouter(prefix="/v1/alerts", tags=["alerts"], responses=documented(503))
 
@@ -23,7 +22,7 @@ class Clearance(BaseModel):
     reason: str = Field(min_length=1, max_length=300)
 
 
-class OperatorsWord(BaseModel):
+class AcknowledgementRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     by: str | None = Field(None, max_length=100)
@@ -38,9 +37,9 @@ def list_alerts(
 ) -> list[AlertEvent]:
     """Each alert's latest event. By default, every alert in force, worst first."""
     if not active:
-        return service.store.archive.latest_alerts(limit)
+        return service.store.history.latest_alerts(limit)
     now = utc_now()
-    alerts = [status.alert_at(now) for status in service.store.ledger.alerting().values()]
+    alerts = [status.alert_at(now) for status in service.store.statuses.alerting().values()]
     return sorted(filter(None, alerts), key=lambda alert: alert.below_m)
 
 
@@ -52,9 +51,11 @@ def clear_alert(alert_id: str, clearance: Clearance, service: TheService) -> Ale
 
 
 @router.post("/{alert_id}/acknowledge", responses=documented(404))
-def acknowledge_alert(alert_id: str, service: TheService, word: OperatorsWord | None = None) -> AlertEvent:
+def acknowledge_alert(
+    alert_id: str, service: TheService, word: AcknowledgementRequest | None = None
+) -> AlertEvent:
     """Record that someone has seen an alert. It stays in force. The first acknowledgement stands."""
-    seen = Acknowledgement(time=utc_now(), **(word or OperatorsWord()).model_dump())
+    seen = Acknowledgement(time=utc_now(), **(word or AcknowledgementRequest()).model_dump())
     return _amended(service, alert_id, lambda status: acknowledged(status, alert_id, seen))
 
 
@@ -62,15 +63,15 @@ def acknowledge_alert(alert_id: str, service: TheService, word: OperatorsWord | 
 def alert_picture(alert_id: str, service: TheService) -> Jpeg:
     """The picture that raised an alert, or that last worsened it."""
     return answer(
-        service.store.archive.alert_picture(alert_id), "there is no picture of an alert with this id"
+        service.store.history.alert_picture(alert_id), "there is no picture of an alert with this id"
     )
 
 
 def _amended(service: Service, alert_id: str, change: Callable[[Status], Change]) -> AlertEvent:
-    ledger = service.store.ledger
-    for camera, status in ledger.alerting().items():
+    statuses = service.store.statuses
+    for camera, status in statuses.alerting().items():
         if status.has_alert(alert_id):
-            event = ledger.amend(camera, change) or next(ledger.statuses([camera])).watch.alert
+            event = statuses.amend(camera, change) or next(statuses.read([camera])).watch.alert
             if event and event.id == alert_id:
                 return event
     raise NotFoundError("no alert with this id is in force")

@@ -5,13 +5,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pydantic import AwareDatetime, Field, ValidationError
 
-from fogline import address
-from fogline.api.context import Service, TheService
-from fogline.api.pictures import Jpeg, answer
+from fogline.api.context import Jpeg, Service, TheService, answer
 from fogline.api.problems import documented
-from fogline.api.views import CameraView, PastReading
-from fogline.camera import Camera, CameraOptions, CameraSpec, Text, Url
-from fogline.clock import utc_now
+from fogline.api.schemas import CameraView, PastReading
+from fogline.cameras import address
+from fogline.cameras.camera import Camera, CameraOptions, CameraSpec, Text, Url
+from fogline.runtime.clock import utc_now
 from fogline_models.errors import FoglineError, describe_invalid
 
 router = APIRouter(prefix="/v1/cameras", tags=["cameras"], responses=documented(404, 503))
@@ -84,27 +83,27 @@ def past_readings(
     """The newest readings, oldest first. Beyond an hour, only the worst of each period is kept."""
     camera = service.store.registry.get(camera_id)
     return [
-        PastReading.of(camera.id, point) for point in service.store.archive.history(camera.id, since, limit)
+        PastReading.of(camera.id, point) for point in service.store.history.points(camera.id, since, limit)
     ]
 
 
 @router.get("/{camera_id}/snapshot", response_class=Jpeg, status_code=200)
 def snapshot(camera_id: str, service: TheService) -> Jpeg:
     """The last picture that was stored, with its time in Last-Modified and its reading in Fogline-Reading."""
-    return answer(service.store.archive.picture(camera_id), "there is no picture from a camera with this id")
+    return answer(service.store.history.picture(camera_id), "there is no picture from a camera with this id")
 
 
 @router.get("/{camera_id}/reference", response_class=Jpeg, status_code=200)
 def clear_view(camera_id: str, service: TheService) -> Jpeg:
     """How the camera's present view looked in clear air."""
-    slot = next(service.store.ledger.statuses([camera_id])).insight.slot
-    picture = None if slot is None else service.store.archive.memories.clear_picture(camera_id, slot)
+    slot = next(service.store.statuses.read([camera_id])).insight.slot
+    picture = None if slot is None else service.store.history.views.clear_picture(camera_id, slot)
     return answer(picture, "no camera with this id has seen its present view in clear air")
 
 
 def _view(camera_id: str, service: Service) -> CameraView:
     camera = service.store.registry.get(camera_id)
-    return CameraView.of(camera, next(service.store.ledger.statuses([camera_id])), utc_now())
+    return CameraView.of(camera, next(service.store.statuses.read([camera_id])), utc_now())
 
 
 def _validated(fields: dict[str, Any]) -> Camera:

@@ -8,18 +8,16 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, Base64Bytes, BaseModel, ConfigDict, Field, model_validator
 
-from fogline.api.context import TheService
+from fogline.api.context import Jpeg, TheService
 from fogline.api.labels_zip import labels_zip
-from fogline.api.pictures import Jpeg
 from fogline.api.problems import documented
-from fogline.camera import CameraId
-from fogline.clock import utc_now
-from fogline.errors import NotFoundError
+from fogline.cameras.camera import CameraId
+from fogline.runtime.clock import utc_now
+from fogline.runtime.errors import NotFoundError
 from fogline.store.corrections import Correction
 from fogline_models.errors import NotAPictureError
-from fogline_models.frame import Frame
-from fogline_models.reading import Reading
-from fogline_models.scales import GRADE_CUTS_M, grade_of
+from fogline_models.media.frames import Frame
+from fogline_models.reading import GRADE_CUTS_M, Reading, grade_of
 
 router = APIRouter(prefix="/v1/corrections", tags=["corrections"], responses=documented(503))
 
@@ -27,7 +25,7 @@ _JPEG_START = b"\xff\xd8\xff"
 Line = Annotated[str, Field(max_length=300, pattern=r"^[^\x00-\x1f]*$")]
 
 
-class Verdict(BaseModel):
+class CorrectionRequest(BaseModel):
     """With neither `visibility_m` nor `grade`, it confirms the reading."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -78,7 +76,7 @@ class Zip(StreamingResponse):
 
 
 @router.post("", status_code=201, responses=documented(404, 409, 415))
-def add_correction(verdict: Verdict, service: TheService) -> Correction:
+def add_correction(verdict: CorrectionRequest, service: TheService) -> Correction:
     """Confirm or correct a picture's reading. A second verdict on the same picture replaces the first."""
     service.store.registry.get(verdict.camera)
     if not verdict.jpeg.startswith(_JPEG_START):

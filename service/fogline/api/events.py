@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from fogline.api.context import Service, TheService
 from fogline.api.problems import documented
-from fogline.errors import StoreError
+from fogline.runtime.errors import StoreError
 
 router = APIRouter(tags=["alerts"], responses=documented(503))
 
@@ -30,7 +30,7 @@ def follow_events(
     last_event_id: Annotated[str | None, Header(pattern=_POSITION)] = None,
 ) -> EventStream:
     """Events named `alert` and `reading`, from now on. With Last-Event-ID, missed alert events come first."""
-    positions = service.store.archive.ends()
+    positions = service.store.history.ends()
     positions["alert"] = last_event_id or positions["alert"]
     if not readings:
         del positions["reading"]
@@ -44,7 +44,7 @@ async def _events(service: Service, positions: dict[str, str]) -> AsyncIterator[
             yield f"id: {positions['alert']}\n\n"  # Gives a client its place even before any alert.
         polls += 1
         try:
-            entries = await run_in_threadpool(service.store.archive.after, positions)
+            entries = await run_in_threadpool(service.store.history.after, positions)
         except StoreError:
             return  # An open stream must mean that the service can see. The client reconnects by itself.
         for stream, position, data in entries:

@@ -27,11 +27,11 @@ async def grade_picture(request: Request, service: TheService) -> Reading:
     """Grade a JPEG, PNG, WebP, BMP or TIFF picture, sent as the body or as the multipart field `file`."""
     try:
         name, data = await _upload(request)
-    except (ClientDisconnect, FormParserError, UnicodeError, LookupError):
+    except ClientDisconnect, FormParserError, UnicodeError, LookupError:
         raise HTTPException(400, "the upload is cut short or malformed") from None
     started_at = time.monotonic()
-    reading = await service.desk.grade(data)
-    service.tally.observe("upload", time.monotonic() - started_at)
+    reading = await service.uploads.grade(data)
+    service.counters.observe("upload", time.monotonic() - started_at)
     return reading.model_copy(update={"source": name})
 
 

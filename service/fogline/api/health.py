@@ -50,7 +50,7 @@ def readiness(service: TheService, response: Response) -> Readiness:
     warnings = service.housekeeping.warnings() + ([] if workers or problems else ["no worker is running"])
     if late:
         warnings.append(f"webhooks that are over {_LATE_S} s behind: {late}; see the log")
-    grader = service.desk.grader
+    grader = service.uploads.grader
     return Readiness(
         ready=not problems,
         problems=problems,

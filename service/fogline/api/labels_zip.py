@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from zipstream import ZipStream
 
-from fogline.outputs.spreadsheet import table
+from fogline.outputs.formats.spreadsheet import table
 from fogline.store.corrections import Correction
-from fogline_models.scales import range_of
+from fogline_models.reading import range_of
 
 _HEADER = ("file", "visibility_m", "camera", "time", "verdict", "shown_m", "model", "by", "note", "made_at")
 _NOT_TEXT = ("null", "not reported", "true", "false")

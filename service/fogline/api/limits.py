@@ -8,8 +8,8 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fogline.api.problems import problem
-from fogline.tally import Tally
-from fogline_models.picture_file import MAX_BYTES
+from fogline.runtime.counters import Counters
+from fogline_models.media.pictures import MAX_BYTES
 
 _MAX_JSON_BYTES = 2**16
 _MAX_UPLOAD_BYTES = MAX_BYTES + _MAX_JSON_BYTES  # Room for the multipart wrapping.
@@ -23,8 +23,8 @@ _MAX_OTHERS = 256
 class Limits:
     """Uploads and event streams each have their own lane, so that neither can shut out health checks."""
 
-    def __init__(self, app: ASGIApp, max_uploads: int, tally: Tally) -> None:
-        self._app, self._tally = app, tally
+    def __init__(self, app: ASGIApp, max_uploads: int, counters: Counters) -> None:
+        self._app, self._counters = app, counters
         self._lanes = {"/v1/grade": max_uploads, "/v1/events": _MAX_STREAMS}
         self._serving: Counter[str] = Counter()
         self._bytes_in_flight = 0
@@ -35,7 +35,7 @@ class Limits:
         if int(Headers(scope=scope).get("content-length", 0)) > most_bytes:
             return await problem(413, _too_large(most_bytes))(scope, receive, send)
         if self._serving[lane] >= self._lanes.get(lane, _MAX_OTHERS):
-            self._tally.add("requests_refused")
+            self._counters.add("requests_refused")
             return await problem(429, "too many requests are waiting")(scope, receive, send)
         deadline: float | None = asyncio.get_running_loop().time() + _UPLOAD_S
         received = 0

@@ -14,17 +14,17 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.utils import floatToGoString
 
+from fogline.alerts.events import Kind
+from fogline.alerts.status import State
 from fogline.api.context import TheService
-from fogline.api.views import Condition, condition
-from fogline.camera import MAX_CAMERAS, MAX_KM
-from fogline.clock import utc_now
-from fogline.errors import StoreError
+from fogline.api.schemas import Condition, condition
+from fogline.cameras.camera import MAX_CAMERAS, MAX_KM
+from fogline.runtime.clock import utc_now
+from fogline.runtime.counters import BUCKETS_S
+from fogline.runtime.errors import StoreError
 from fogline.store.deliveries import Result, count_name
 from fogline.store.fleet import Member
 from fogline.store.store import Store
-from fogline.tally import BUCKETS_S
-from fogline.watch.alerts import Kind
-from fogline.watch.status import State
 
 router = APIRouter(tags=["health"])
 
@@ -70,7 +70,7 @@ class _Families(list[Metric]):
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(service: TheService) -> Response:
-    store, own, now = service.store, service.tally.peek(), utc_now()
+    store, own, now = service.store, service.counters.peek(), utc_now()
     try:
         text, states = _camera_gauges(store, now)
         counts = Counter(store.fleet.counts())

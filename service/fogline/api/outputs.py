@@ -7,15 +7,16 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import AwareDatetime, BaseModel, Field
 
+from fogline.alerts.events import AlertEvent
 from fogline.api.context import TheService
 from fogline.api.problems import documented
-from fogline.api.views import PastReading, condition
-from fogline.clock import utc_now
-from fogline.errors import NotFoundError
-from fogline.outputs import cap, feed, geojson, sending, spreadsheet
-from fogline.outputs.messages import camera_of, trial_message
+from fogline.api.schemas import PastReading, condition
+from fogline.outputs.delivery import webhooks
+from fogline.outputs.delivery.messages import camera_of, trial_message
+from fogline.outputs.formats import atom, cap, geojson, spreadsheet
+from fogline.runtime.clock import utc_now
+from fogline.runtime.errors import NotFoundError
 from fogline.store.store import Store
-from fogline.watch.alerts import AlertEvent
 
 router = APIRouter(prefix="/v1", tags=["outputs"], responses=documented(503))
 
@@ -36,22 +37,22 @@ def alert_as_cap(
     """One event of an alert, as a CAP 1.2 message."""
     store = service.store
     # An alert that is still in force may have outlived its events in the capped stream.
-    life = store.archive.alert_events(alert_id) or [each for each in _in_force(store) if each.id == alert_id]
+    life = store.history.alert_events(alert_id) or [each for each in _in_force(store) if each.id == alert_id]
     if not (wanted := [event for event in life if sequence in (None, event.sequence)]):
         raise NotFoundError("there is no such alert or event")
     message = cap.alert(wanted[-1], life, camera_of(wanted[-1], store), service.settings)
     return Response(message, media_type=cap.MEDIA_TYPE)
 
 
-@router.get("/alerts.atom", **_giving(feed.MEDIA_TYPE))
+@router.get("/alerts.atom", **_giving(atom.MEDIA_TYPE))
 def alerts_as_feed(request: Request, service: TheService) -> Response:
     """Links to the CAP message of each alert that is in force, or was cleared in the last hour."""
     store, now = service.store, utc_now()
     # In this order, an alert that clears in between is listed as cleared, not left out.
     latest = {event.id: event for event in [*_in_force(store), *_cleared_since(store, now - _CANCELS_STAY)]}
     site = service.settings.public_url or str(request.base_url).rstrip("/")
-    text = feed.atom(list(latest.values()), store.registry.all(), service.settings, site, now)
-    return Response(text, media_type=feed.MEDIA_TYPE)
+    text = atom.atom(list(latest.values()), store.registry.all(), service.settings, site, now)
+    return Response(text, media_type=atom.MEDIA_TYPE)
 
 
 @router.get("/cameras.geojson", **_giving(geojson.MEDIA_TYPE))
@@ -67,7 +68,7 @@ def cameras_as_geojson(service: TheService) -> Response:
 def readings_as_csv(camera_id: str, service: TheService, since: AwareDatetime | None = None) -> Response:
     """All the history that is kept, oldest first."""
     camera = service.store.registry.get(camera_id)
-    readings = (PastReading.of(camera.id, point) for point in service.store.archive.history(camera.id, since))
+    readings = (PastReading.of(camera.id, point) for point in service.store.history.points(camera.id, since))
     rows = [PastReading.model_fields, *(each.model_dump(mode="json").values() for each in readings)]
     name = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(camera.id, safe='')}.csv"}
     return Response(spreadsheet.table(rows), headers=name, media_type="text/csv")
@@ -83,19 +84,19 @@ async def try_webhook(name: str, service: TheService) -> Trial:
     """Send one signed test message, now, and say what became of it."""
     if (webhook := service.settings.webhooks.get(name)) is None:
         raise NotFoundError("the settings have no webhook of this name")
-    async with sending.client() as http:
-        failure = await sending.send(http, webhook, trial_message(webhook, service.settings, utc_now()))
+    async with webhooks.client() as http:
+        failure = await webhooks.send(http, webhook, trial_message(webhook, service.settings, utc_now()))
     return Trial(delivered=failure is None, detail=failure.cause if failure else None)
 
 
 def _in_force(store: Store) -> list[AlertEvent]:
     """As last published, since a CAP message must not change under its identifier."""
-    return [status.watch.alert for status in store.ledger.alerting().values() if status.watch.alert]
+    return [status.watch.alert for status in store.statuses.alerting().values() if status.watch.alert]
 
 
 def _cleared_since(store: Store, time: datetime) -> list[AlertEvent]:
     position, cleared = f"{round(time.timestamp() * 1000)}-0", []
-    while page := store.archive.after({"alert": position}):
+    while page := store.history.after({"alert": position}):
         events = (AlertEvent.model_validate_json(entry.data) for entry in page)
         cleared += [event for event in events if event.kind == "cleared"]
         position = page[-1].position

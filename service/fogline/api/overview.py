@@ -5,17 +5,17 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from fogline.alerts.events import AlertEvent
+from fogline.alerts.fog_banks import NEIGHBOUR_KM, Post, Route, Sight, routes
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.reports import Trend
+from fogline.alerts.status import State
 from fogline.api.context import Service
-from fogline.api.views import condition
-from fogline.clock import utc_now
-from fogline.outputs.simulation import is_simulated
+from fogline.api.schemas import condition
+from fogline.outputs.formats.simulation import is_simulated
+from fogline.runtime.clock import utc_now
 from fogline.store.corrections import MAX_CORRECTIONS
-from fogline.watch.alerts import AlertEvent
-from fogline.watch.corridor import NEIGHBOUR_KM, Post, Route, Sight, routes
-from fogline.watch.policy import AlertPolicy
-from fogline.watch.reports import Trend
-from fogline.watch.status import State
-from fogline_models.scales import CEILING_M, FLOOR_M, GRADE_CUTS_M, range_of
+from fogline_models.reading import CEILING_M, FLOOR_M, GRADE_CUTS_M, range_of
 
 _SHARED_FOR_COSTS, _LONGEST_SHARED_S = 10, 1
 

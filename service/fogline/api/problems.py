@@ -8,7 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 
-from fogline.errors import BusyError, ConflictError, NotFoundError, StoreError
+from fogline.runtime.errors import BusyError, ConflictError, NotFoundError, StoreError
 from fogline_models.errors import FoglineError, NotAPictureError, PictureTooLargeError
 
 _STATUSES = {

@@ -11,9 +11,9 @@ from av.container import InputContainer
 
 from fogline.capture.source import CaptureError
 from fogline_models.errors import DeviceError
-from fogline_models.frame import Frame
-from fogline_models.keyframe import decoded_alone
-from fogline_models.picture_file import MAX_PIXELS
+from fogline_models.media.frames import Frame
+from fogline_models.media.pictures import MAX_PIXELS
+from fogline_models.media.videos import decoded_alone
 
 Packet = av.Packet[Any]
 Decode = Literal["cpu", "cuda"]

@@ -1,25 +1,62 @@
 """Keeps one camera connected, on a thread of its own, and reports its pictures and its troubles."""
 
 import logging
+import random
 import threading
 import time
 import traceback
 from collections.abc import Callable
 from contextlib import closing
 
-from fogline.address import RTSP_SCHEMES, WEB_SCHEMES, scheme_of
+from fogline.alerts.reports import CaptureMessage, Sample, Trouble, Unchanged
+from fogline.alerts.status import expiry
+from fogline.cameras.address import RTSP_SCHEMES, WEB_SCHEMES, scheme_of
 from fogline.capture.file import FileSource
 from fogline.capture.http import HttpSource
 from fogline.capture.network import unreachable
 from fogline.capture.opencv import OpenCvSource
-from fogline.capture.retries import Retries
 from fogline.capture.rtsp import RtspSource
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import CaptureError, Idle, Picture, SamePicture, Source, UntilDue
-from fogline.clock import utc_now
-from fogline.watch.reports import Message, Sample, Trouble, Unchanged
-from fogline.watch.status import expiry
+from fogline.runtime.clock import utc_now
 from fogline_models.errors import FoglineError
+
+_FIRST_S, _LONGEST_S = 1, 30
+# A few bad logins make some cameras lock a client out for 30 minutes.
+_FIRST_AFTER_REFUSAL_S, _LONGEST_AFTER_REFUSAL_S = 1200, 7200
+_REBOOT_S = 120
+
+
+class Retries:
+    def __init__(self, has_login: bool) -> None:
+        self._has_login = has_login
+        self._failures = self._refusals = 0
+        self._login_has_worked = False
+        self.was_working = False
+
+    def worked(self) -> None:
+        self._failures = self._refusals = 0
+        self._login_has_worked = self.was_working = True
+
+    def delay_s(self, login_refused: bool) -> float:
+        """Jittered, so that cameras that failed together do not come back together."""
+        self.was_working = False
+        return self._longest_delay_s(login_refused) * random.uniform(0.5, 1)
+
+    def _longest_delay_s(self, login_refused: bool) -> float:
+        if not (login_refused and self._has_login):
+            self._failures += 1
+            return _doubling(_FIRST_S, _LONGEST_S, self._failures)
+        if self._login_has_worked:  # A camera may refuse everyone while it starts up.
+            self._login_has_worked = False
+            return _REBOOT_S
+        self._refusals += 1
+        return _doubling(_FIRST_AFTER_REFUSAL_S, _LONGEST_AFTER_REFUSAL_S, self._refusals)
+
+
+def _doubling(first_s: float, longest_s: float, attempt: int) -> float:
+    return min(longest_s, first_s * 2.0 ** min(attempt - 1, 30))
+
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +75,7 @@ def source_for(sampling: Sampling) -> Source:
 
 
 class Feed(threading.Thread):
-    def __init__(self, sampling: Sampling, send: Callable[[Message], None]) -> None:
+    def __init__(self, sampling: Sampling, send: Callable[[CaptureMessage], None]) -> None:
         super().__init__(daemon=True)
         self.sampling, camera = sampling, sampling.camera
         self._camera, self._send = camera, send

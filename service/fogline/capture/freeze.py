@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import cv2
 
-from fogline_models.pixels import Pixels, resized
+from fogline_models.media.pixels import Pixels, resized
 
 FROZEN_AFTER_S = 16.0
 COMPARED_SIDE = 448

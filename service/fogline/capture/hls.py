@@ -12,7 +12,7 @@ from fogline.capture.decoder import Decoder
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import CaptureError, Events, Idle, UntilDue
 from fogline.capture.web import Web, read_body
-from fogline_models.frame import Frame
+from fogline_models.media.frames import Frame
 
 _MAX_PLAYLIST_BYTES = 2**22
 _ENOUGH_LINES = 360
@@ -84,7 +84,7 @@ def _parsed(body: bytes) -> Any:
         raise CaptureError("offline", "the answer is not an HLS playlist of under 4 MiB")
     try:
         return m3u8.loads(body.decode("utf-8-sig"))
-    except (ValueError, KeyError, TypeError, IndexError):
+    except ValueError, KeyError, TypeError, IndexError:
         raise CaptureError("offline", "the HLS playlist is malformed") from None
 
 

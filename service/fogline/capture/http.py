@@ -8,7 +8,7 @@ from fogline.capture.sampling import Sampling
 from fogline.capture.snapshots import Snapshots
 from fogline.capture.source import Events, UntilDue
 from fogline.capture.web import Web, read_body
-from fogline.clock import utc_now
+from fogline.runtime.clock import utc_now
 
 
 class HttpSource:

@@ -10,7 +10,7 @@ from fogline.capture.keyframes import KeyframeReader
 from fogline.capture.network import unreachable
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import CaptureError, Events
-from fogline_models.picture_file import MAX_BYTES
+from fogline_models.media.pictures import MAX_BYTES
 
 
 class _Body:

@@ -6,12 +6,12 @@ import time
 import cv2
 import numpy as np
 
-from fogline.address import RTSP_SCHEMES, WEB_SCHEMES, scheme_of, with_login
+from fogline.cameras.address import RTSP_SCHEMES, WEB_SCHEMES, scheme_of, with_login
 from fogline.capture.rtsp import open_rtsp
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import TIMEOUT_S, CaptureError, Events, Idle
 from fogline.capture.web import Web
-from fogline_models.frame import Frame
+from fogline_models.media.frames import Frame
 
 os.environ["OPENCV_FFMPEG_IS_THREAD_SAFE"] = "1"  # Or one dead camera blocks the opening of all others.
 os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = "rtsp_transport;tcp"

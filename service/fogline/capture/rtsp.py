@@ -10,8 +10,8 @@ from urllib.parse import SplitResult, urlsplit
 import av
 from av.container import InputContainer
 
-from fogline.address import resolve, with_login
-from fogline.camera import Camera
+from fogline.cameras.address import resolve, with_login
+from fogline.cameras.camera import Camera
 from fogline.capture.decoder import Decoder
 from fogline.capture.keyframes import KeyframeReader
 from fogline.capture.network import tls_context, trusted_certificates, unreachable
@@ -54,7 +54,7 @@ def open_rtsp(camera: Camera) -> Iterator[InputContainer]:
         with av.open(with_login(url, camera.login()), "r", "rtsp", options, timeout=TIMEOUT_S) as container:
             opened = True
             yield container
-    except (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError):
+    except av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError:
         raise refused_login() from None
     except av.FFmpegError as error:
         timed_out = isinstance(error, av.error.ExitError | TimeoutError)

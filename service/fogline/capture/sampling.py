@@ -4,16 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from fogline.camera import DEFAULT_INTERVAL_S, Camera
+from fogline.alerts.reports import LastSnapshot
+from fogline.cameras.camera import DEFAULT_INTERVAL_S, Camera
 from fogline.capture.cadence import Cadence
 from fogline.capture.decoder import Decode
 from fogline.capture.freeze import COMPARED_SIDE, FreezeDetector
 from fogline.capture.source import CaptureError, Picture
-from fogline.clock import utc_now
-from fogline.pipeline import WHOLE, prepare
-from fogline.watch.reports import LastSnapshot
-from fogline_models.frame import Frame
-from fogline_models.pixels import Pixels
+from fogline.runtime.clock import utc_now
+from fogline.views.pipeline import WHOLE, prepare
+from fogline_models.media.frames import Frame
+from fogline_models.media.pixels import Pixels
 
 
 @dataclass

@@ -12,7 +12,7 @@ import httpx
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import CaptureError, Picture, SamePicture
 from fogline_models.errors import PictureError
-from fogline_models.frame import Frame
+from fogline_models.media.frames import Frame
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 _USUAL_REFRESH_S = 600

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-from fogline.watch.reports import TroubleState
+from fogline.alerts.reports import TroubleState
 from fogline_models.errors import FoglineError
-from fogline_models.frame import Frame
-from fogline_models.pixels import Pixels
+from fogline_models.media.frames import Frame
+from fogline_models.media.pixels import Pixels
 
 TIMEOUT_S = 8.0
 
@@ -45,7 +45,7 @@ class CaptureError(FoglineError):
         self.state: TroubleState = state
 
 
-Events = Generator[Picture | SamePicture | Idle | UntilDue | CaptureError, None, None]
+Events = Generator[Picture | SamePicture | Idle | UntilDue | CaptureError]
 
 
 class Source(Protocol):

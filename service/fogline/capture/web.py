@@ -7,12 +7,12 @@ from typing import Self
 
 import httpx
 
-from fogline.address import WEB_SCHEMES, resolve
-from fogline.camera import Camera
+from fogline.cameras.address import WEB_SCHEMES, resolve
+from fogline.cameras.camera import Camera
 from fogline.capture.network import tls_context, unreachable
 from fogline.capture.source import TIMEOUT_S, CaptureError, refused_login
-from fogline.errors import AddressError
-from fogline_models.picture_file import MAX_BYTES
+from fogline.runtime.errors import AddressError
+from fogline_models.media.pictures import MAX_BYTES
 
 _MAX_HOPS = 8
 _DOWNLOAD_S = 30
@@ -26,7 +26,7 @@ class _CheckedTransport(httpx.HTTPTransport):
         for address in others:
             try:
                 return self._send_to(address, request)
-            except (httpx.ConnectError, httpx.ConnectTimeout):
+            except httpx.ConnectError, httpx.ConnectTimeout:
                 continue
         return self._send_to(last, request)
 

@@ -14,7 +14,7 @@ from fogline.cli.probe import probe
 from fogline.cli.replay import replay
 from fogline.cli.serve import serve, worker
 from fogline.cli.train import export, train
-from fogline.logs import configure_logging
+from fogline.runtime.logs import configure_logging
 from fogline_models.errors import FoglineError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

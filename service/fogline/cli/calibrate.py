@@ -17,9 +17,9 @@ def calibrate(
 ) -> None:
     """Fit each camera's readings to a sensor's. A camera that does not gain keeps the original."""
     from fogline.cli.grade_report import print_faults, printable
-    from fogline_models.bundle import Bundle
-    from fogline_training import calibrate as calibration
-    from fogline_training.labels.sources import read_labels
+    from fogline_models.inference.bundle import Bundle
+    from fogline_training.calibration import calibrate as calibration
+    from fogline_training.data.sources import read_labels
     from fogline_training.progress import show_progress
 
     show_progress()

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fogline.cli.options import Model
-from fogline.signals import stop_event
+from fogline.runtime.processes import stop_event
 
 
 def demo(

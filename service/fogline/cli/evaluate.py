@@ -24,19 +24,21 @@ def evaluate(
     from rich.table import Table
 
     from fogline.cli.grade_report import print_faults
-    from fogline_models.bundle import Bundle
-    from fogline_training.evaluation.evaluate import Report, evaluated
+    from fogline_models.inference.bundle import Bundle
+    from fogline_training.data.sources import read_labels
+    from fogline_training.evaluation.evaluate import EvaluationReport, evaluate_bundle
     from fogline_training.evaluation.page import page
     from fogline_training.evaluation.scores import headlines
-    from fogline_training.labels.sources import read_labels
     from fogline_training.progress import show_progress
 
     show_progress()
     rivals = [None if compare == Path("shipped") else compare] if compare else []
     bundles, labelled = [Bundle.open(each) for each in (model, *rivals)], read_labels(labels)
-    evaluations = [evaluated(labelled.usable, each.folder) for each in bundles]
+    evaluations = [evaluate_bundle(labelled.usable, each.folder) for each in bundles]
     left_out = labelled.faults + evaluations[0].faults
-    report = Report(labels=str(labels), left_out=left_out, bundles=[each.scores for each in evaluations])
+    report = EvaluationReport(
+        labels=str(labels), left_out=left_out, bundles=[each.scores for each in evaluations]
+    )
     print_faults(left_out)
     table = Table("", *(each.model for each in report.bundles), box=None)
     columns = [headlines(each.overall) for each in report.bundles]

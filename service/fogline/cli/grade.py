@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fogline_models.devices import Device, Precision
+from fogline_models.inference.devices import Device, Precision
 
 
 def grade(
@@ -30,15 +30,17 @@ def grade(
 ) -> None:
     """Grade the visibility in pictures, folders and videos. Exits with 1 if any could not be read."""
     from fogline.cli.annotate import Annotator
-    from fogline.cli.grade_report import Report
-    from fogline_models.grader import Grader
-    from fogline_models.grading_files import find_files, graded
+    from fogline.cli.grade_report import GradePrinter
+    from fogline_models.inference.files import find_files, grade_files
+    from fogline_models.inference.grader import Grader
 
     found = find_files(inputs, Annotator.SUFFIX)
     grader = Grader(model, device, precision=precision, batch_size=batch_size)
     annotator = Annotator(annotate) if annotate else None
-    with Report(as_json, len(found.paths)) as report:
-        for outcome in graded(found.paths, grader, every, [camera] * len(found.paths), annotator is not None):
+    with GradePrinter(as_json, len(found.paths)) as report:
+        for outcome in grade_files(
+            found.paths, grader, every, [camera] * len(found.paths), annotator is not None
+        ):
             report.add(outcome)
             if annotator and outcome.reading and outcome.frame:
                 annotator.write(outcome.frame, outcome.reading)

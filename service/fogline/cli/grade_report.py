@@ -7,9 +7,8 @@ from typing import Self
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from fogline_models.grading_files import Outcome
-from fogline_models.reading import Reading
-from fogline_models.scales import CEILING_M
+from fogline_models.inference.files import Outcome
+from fogline_models.reading import CEILING_M, Reading
 
 _ROW = "{:>10}  {:>14}  {:>5}  {:<8}  {:>7}  {}"
 _HEADER = _ROW.format("Visibility", "80% interval", "Grade", "Level", "Sees to", "Source")
@@ -39,7 +38,7 @@ def _row(reading: Reading) -> str:
     return _ROW.format(metres(reading.visibility_m), interval, reading.grade, reading.level, sees_to, source)
 
 
-class Report:
+class GradePrinter:
     def __init__(self, as_json: bool, files: int) -> None:
         self._as_json = as_json
         self._readings = self.failures = 0

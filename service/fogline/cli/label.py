@@ -44,15 +44,15 @@ def label(
 ) -> None:
     """Write a labels CSV by joining frames to a sensor's log on time."""
     from fogline.cli.grade_report import print_faults
-    from fogline_training.labels.joining import Joining, joined
-    from fogline_training.labels.sensor_log import read_sensor_log
-    from fogline_training.labels.sources import LIST_FILE, write_labels
+    from fogline_training.data.joining import Joining, join_labels
+    from fogline_training.data.sensor_log import read_sensor_log
+    from fogline_training.data.sources import LIST_FILE, write_labels
 
     out = out or frames / LIST_FILE
     if out.exists():
         raise FoglineError(f"{out} exists already; remove it or choose another --out")
     log = read_sensor_log(sensor, units, day_first)
-    labels = joined(frames, log, Joining(tolerance, timezone, sensor_timezone, camera))
+    labels = join_labels(frames, log, Joining(tolerance, timezone, sensor_timezone, camera))
     print_faults(log.faults + labels.faults)
     if not labels.usable:
         hint = "; check --timezone and --tolerance" if labels.faults else ""

@@ -26,10 +26,10 @@ def probe(
     """Say what a camera sends, what it will cost and what is wrong. Exits with 1 if it does not work."""
     from pydantic import ValidationError
 
-    from fogline.camera import Camera
-    from fogline.probe import examine
-    from fogline.settings import load_settings
-    from fogline_models.grader import Grader
+    from fogline.cameras.camera import Camera
+    from fogline.capture.probe import examine
+    from fogline.config.settings import load_settings
+    from fogline_models.inference.grader import Grader
 
     settings = load_settings(config, interval_s=interval, model=model)
     password = os.environ.get(_PASSWORD_VARIABLE)

@@ -20,20 +20,20 @@ def replay(
     config: Config = None,
 ) -> None:
     """Run an archive through the camera pipeline in order of time, and score its alerts by the labels."""
-    from fogline.camera_files import CameraFiles
+    from fogline.cameras.reloading import CameraFiles
     from fogline.cli.grade_report import print_faults
-    from fogline.cli.replay_report import ReplayReport
-    from fogline.replay import Archived, replayed
-    from fogline.settings import load_settings
-    from fogline_models.grader import Grader
-    from fogline_training.labels.timeline import read_timeline
+    from fogline.cli.replay_report import ReplayPrinter
+    from fogline.config.settings import load_settings
+    from fogline.views.replay import Archived, replay_archive
+    from fogline_models.inference.grader import Grader
+    from fogline_training.data.timeline import read_timeline
 
     settings, timeline = load_settings(config, model=model), read_timeline(labels)
     print_faults(timeline.faults)
     pictures = [Archived(each.path, each.camera, each.time) for each in timeline.moments]
     grader, cameras = Grader(settings.model, settings.device), CameraFiles(settings).cameras
-    report = ReplayReport(as_json)
-    results = replayed(pictures, grader, cameras, settings.alerts, settings.interval_s)
+    report = ReplayPrinter(as_json)
+    results = replay_archive(pictures, grader, cameras, settings.alerts, settings.interval_s)
     for moment, result in zip(timeline.moments, results, strict=True):
         report.add(moment, result)
     report.conclude(settings.alerts.steps[0].below_m)

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from statistics import median
 
 from fogline.cli.grade_report import metres, print_faults, printable
-from fogline.replay import Replayed
+from fogline.views.replay import Replayed
+from fogline_training.data.timeline import Moment
 from fogline_training.evaluation.alert_scores import AlertScores, Watched, alert_scores
-from fogline_training.labels.timeline import Moment
 
 
-class ReplayReport:
+class ReplayPrinter:
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
         self._watched: dict[str | None, list[Watched]] = defaultdict(list)

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from fogline.cli.options import Config, Interval, Model
-from fogline.logs import configure_logging
-from fogline.signals import stop_event
+from fogline.runtime.logs import configure_logging
+from fogline.runtime.processes import stop_event
 
 logger = logging.getLogger(__name__)
 
@@ -27,8 +27,8 @@ def serve(
 ) -> None:
     """Watch cameras, raise fog alerts, and serve the API."""
     stop = stop_event()
+    from fogline.config.settings import load_settings
     from fogline.server import running
-    from fogline.settings import load_settings
 
     settings = load_settings(
         config,
@@ -51,7 +51,7 @@ def serve(
 def worker(config: Config = None, model: Model = None) -> None:
     """Take a share of the cameras in the Redis at FOGLINE_REDIS_URL."""
     stop = stop_event()
-    from fogline.settings import load_settings
+    from fogline.config.settings import load_settings
     from fogline.worker.worker import Worker
 
     settings = load_settings(config, model=model)

@@ -32,7 +32,7 @@ def train(
     """Train both networks on your pictures and on rendered fog, and export a bundle."""
     _prepare()
     from fogline_training import train as training
-    from fogline_training.planning import Request
+    from fogline_training.fitting.planning import Request
 
     if manifest := training.train(Request(data, recipe, epochs, start_from, seed), out):
         _announce(manifest.model, out)
@@ -44,7 +44,7 @@ def export(
     """Export a training run's networks to its bundle again."""
     _prepare()
     from fogline_training import train as training
-    from fogline_training.run import Run
+    from fogline_training.fitting.run import Run
 
     _announce(training.export(Run.open(run)).model, run)
 
@@ -60,7 +60,7 @@ def _prepare() -> None:
 
 
 def _announce(model: str, folder: Path) -> None:
-    from fogline_training.run import TEST_FILE
+    from fogline_training.fitting.run import TEST_FILE
 
     typer.echo(f"{model} is ready; use it with --model {folder}")
     if (folder / TEST_FILE).exists():

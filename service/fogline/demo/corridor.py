@@ -11,10 +11,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fogline.camera import Camera
-from fogline.errors import SettingsError
-from fogline.outputs.simulation import SIMULATED_PREFIX
-from fogline_models.frame import Frame
+from fogline.cameras.camera import Camera
+from fogline.outputs.formats.simulation import SIMULATED_PREFIX
+from fogline.runtime.errors import SettingsError
+from fogline_models.media.frames import Frame
 from fogline_training.synthetic.road_view import RoadView
 
 

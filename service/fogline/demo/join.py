@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import httpx
 
-from fogline.camera import Camera
+from fogline.cameras.camera import Camera
+from fogline.config.settings import load_settings
 from fogline.demo.corridor import Corridor
-from fogline.settings import load_settings
 from fogline_models.errors import FoglineError
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def _wait_until_ready(api: httpx.Client, stop: threading.Event) -> None:
     while not stop.is_set():
         try:
             api.get("/readyz").raise_for_status()
-        except (httpx.HTTPStatusError, httpx.NetworkError, httpx.TimeoutException):
+        except httpx.HTTPStatusError, httpx.NetworkError, httpx.TimeoutException:
             if time.monotonic() > deadline:
                 raise
             stop.wait(1)

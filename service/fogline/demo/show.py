@@ -11,17 +11,17 @@ from rich.console import Console
 from rich.live import Live
 from rich.table import Table
 
-from fogline.api.views import condition
-from fogline.clock import utc_now
+from fogline.alerts.events import AlertEvent
+from fogline.alerts.policy import AlertPolicy
+from fogline.api.schemas import condition
+from fogline.config.settings import Settings
 from fogline.demo.corridor import Corridor
-from fogline.logs import configure_logging
+from fogline.runtime.clock import utc_now
+from fogline.runtime.logs import configure_logging
 from fogline.server import Running, running
-from fogline.settings import Settings
 from fogline.store.store import Store
-from fogline.watch.alerts import AlertEvent
-from fogline.watch.policy import AlertPolicy
 from fogline_models.errors import FoglineError
-from fogline_models.scales import CEILING_M
+from fogline_models.reading import CEILING_M
 
 _COLOURS = {"yellow": "yellow", "orange": "dark_orange", "red": "red"}
 _BRISK = AlertPolicy(raise_after_s=1, clear_after_s=2)  # The weather here is much faster than real weather.
@@ -66,7 +66,7 @@ def _follow(
         while not server.wait(stop, 0.5) and corridor.time_s < seconds:
             if not corridor.time_s and (utc_now() - started_at).total_seconds() > 120:
                 raise FoglineError("the demo's worker did not start")
-            for _, position, data in store.archive.after({"alert": last_event}):
+            for _, position, data in store.history.after({"alert": last_event}):
                 last_event = position
                 console.print(_line(AlertEvent.model_validate_json(data), corridor.time_s))
             live.update(_table(store, corridor), refresh=True)

@@ -8,7 +8,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from fogline.errors import SettingsError, StoreError
+from fogline.runtime.errors import SettingsError, StoreError
 
 # redis-py types each reply as "this or an awaitable", which no synchronous caller can use.
 Redis = Any

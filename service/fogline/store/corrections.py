@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from fogline.errors import ConflictError, NotFoundError
+from fogline.runtime.errors import ConflictError, NotFoundError
 from fogline.store import keys
 from fogline.store.connection import Redis, reaching_redis
 from fogline_models.reading import Reading

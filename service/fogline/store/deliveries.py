@@ -16,7 +16,7 @@ _CONSUMER = "fogline"
 _BLOCK_MS = 500
 
 
-class Parcel(NamedTuple):
+class PendingEvent(NamedTuple):
     position: bytes
     data: bytes  # Empty if the stream's cap has removed the entry since it was first read.
 
@@ -49,7 +49,7 @@ class Deliveries:
         self._leases.release([keys.webhook_lease(webhook)], holder)
 
     @reaching_redis()
-    def oldest(self, webhook: str) -> Parcel | None:
+    def oldest(self, webhook: str) -> PendingEvent | None:
         """The first event that is not settled. Waits briefly if there is none."""
         if (unsettled := self._read(webhook, "0")) is None and self._read(webhook, ">", _BLOCK_MS):
             # Read again, in case an API that has just lost the lease took an earlier event meanwhile.
@@ -57,11 +57,11 @@ class Deliveries:
         return unsettled
 
     @reaching_redis()
-    def record(self, webhook: str, parcel: Parcel, result: Result) -> None:
+    def record(self, webhook: str, pending: PendingEvent, result: Result) -> None:
         """Any result but `failed` settles the event."""
         with self._redis.pipeline() as pipe:
             if result != "failed":
-                pipe.xack(keys.ALERTS, keys.webhook_group(webhook), parcel.position)
+                pipe.xack(keys.ALERTS, keys.webhook_group(webhook), pending.position)
             pipe.hincrby(keys.COUNTS, count_name(webhook, result))
             pipe.execute()
 
@@ -80,11 +80,11 @@ class Deliveries:
         seconds, microseconds = self._redis.time()
         return max(0, (int(seconds) * 1000 + int(microseconds) // 1000 - _ms(position)) / 1000)
 
-    def _read(self, webhook: str, start: str, block_ms: int | None = None) -> Parcel | None:
+    def _read(self, webhook: str, start: str, block_ms: int | None = None) -> PendingEvent | None:
         group = keys.webhook_group(webhook)
         for _, entries in self._redis.xreadgroup(group, _CONSUMER, {keys.ALERTS: start}, 1, block_ms):
             for position, fields in entries:
-                return Parcel(position, (fields or {}).get(b"data", b""))
+                return PendingEvent(position, (fields or {}).get(b"data", b""))
         return None
 
 

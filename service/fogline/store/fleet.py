@@ -14,6 +14,7 @@ class Member(BaseModel):
     cameras: int
     buffered: int
     variants: dict[str, str]
+    model: str | None = None
     expires_at_s: float = 0  # By Redis's clock, which every worker shares.
 
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import threading
 
-from fogline.children import Parent
+from fogline.runtime.processes import Parent
 
 
 def main() -> int:

@@ -34,6 +34,10 @@ def memory(camera: str) -> str:
     return f"fogline:memory:{camera}"
 
 
+def freshness(camera: str) -> str:
+    return f"fogline:freshness:{camera}"
+
+
 def clear_view(camera: str) -> str:
     return f"fogline:clear-view:{camera}"
 

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
+from fogline.alerts.reports import StoredPicture
 from fogline.store.connection import Redis
-from fogline.watch.keepsakes import StoredPicture
 from fogline_models.reading import Reading
 
 _FIELDS = ("jpeg", "time", "reading")

@@ -4,13 +4,13 @@ import uuid
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 
-from fogline.camera import MAX_CAMERAS, Camera, Origin
-from fogline.clock import utc_now
-from fogline.errors import ConflictError, NotFoundError
+from fogline.alerts.status import withdrawn
+from fogline.cameras.camera import MAX_CAMERAS, Camera, Origin
+from fogline.runtime.clock import utc_now
+from fogline.runtime.errors import ConflictError, NotFoundError
 from fogline.store import keys
 from fogline.store.connection import Redis, reaching_redis
-from fogline.store.ledger import Ledger
-from fogline.watch.status import withdrawn
+from fogline.store.statuses import StatusStore
 
 Edits = Mapping[str, Camera | None]  # None removes the camera.
 
@@ -19,9 +19,9 @@ _WITHDRAWN = "withdrawn"
 
 
 class Registry:
-    def __init__(self, redis: Redis, ledger: Ledger) -> None:
+    def __init__(self, redis: Redis, statuses: StatusStore) -> None:
         self._redis = redis
-        self._ledger = ledger
+        self._statuses = statuses
         self._cached: tuple[bytes | None, dict[str, Camera]] = (None, {})
         self._parsed: dict[bytes, Camera] = {}
 
@@ -91,7 +91,7 @@ class Registry:
             }
             starting = [keys.lease(key) for key in edits if key not in ending]
             holders = pipe.mget(starting) if starting else []
-            self._ledger.amend_within(
+            self._statuses.amend_within(
                 pipe, ending, lambda key, status: withdrawn(status, utc_now(), ending[key])
             )
             for lease, holder in zip(starting, holders, strict=True):

@@ -1,22 +1,38 @@
 """One connection pool, and the parts of the store that share it."""
 
 from collections.abc import Iterator
+from typing import Self
 
 import redis
+from pydantic import BaseModel, ConfigDict
 
-from fogline.camera import Camera
-from fogline.errors import SettingsError
-from fogline.settings import Retention
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.status import Status
+from fogline.cameras.camera import Camera
+from fogline.config.settings import Retention, Settings
+from fogline.runtime.errors import SettingsError
 from fogline.store import keys
-from fogline.store.archive import Archive
 from fogline.store.connection import connect, reaching_redis
 from fogline.store.corrections import Corrections
 from fogline.store.deliveries import Deliveries
 from fogline.store.fleet import Fleet
-from fogline.store.ledger import Ledger
+from fogline.store.freshness import FreshnessStore
+from fogline.store.history import HistoryStore
 from fogline.store.registry import Registry
-from fogline.store.rules import Rules
-from fogline.watch.status import Status
+from fogline.store.statuses import StatusStore
+
+
+class Rules(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    interval_s: float
+    alerts: AlertPolicy
+    retention: Retention
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(interval_s=settings.interval_s, alerts=settings.alerts, retention=settings.retention)
+
 
 # With these, Redis has an alert on disk before it answers the worker or shows it to any reader.
 DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
@@ -25,16 +41,17 @@ DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "no
 class Store:
     def __init__(self, url: str, retention: Retention) -> None:
         self._redis = connect(url)
-        self.archive = Archive(self._redis, retention)
-        self.ledger = Ledger(self._redis, self.archive)
-        self.registry = Registry(self._redis, self.ledger)
+        self.history = HistoryStore(self._redis, retention)
+        self.statuses = StatusStore(self._redis, self.history)
+        self.registry = Registry(self._redis, self.statuses)
         self.fleet = Fleet(self._redis)
+        self.freshness = FreshnessStore(self._redis)
         self.corrections = Corrections(self._redis)
         self.deliveries = Deliveries(self._redis)
 
     def cameras(self) -> Iterator[tuple[Camera, Status]]:
         listed = self.registry.all()
-        return zip(listed.values(), self.ledger.statuses(listed), strict=True)
+        return zip(listed.values(), self.statuses.read(listed), strict=True)
 
     @reaching_redis()
     def set_rules(self, rules: Rules) -> None:

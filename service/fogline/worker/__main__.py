@@ -3,9 +3,8 @@
 import sys
 import threading
 
-from fogline.children import Parent
-from fogline.logs import configure_logging
-from fogline.signals import stop_event
+from fogline.runtime.logs import configure_logging
+from fogline.runtime.processes import Parent, stop_event
 from fogline.worker.worker import Worker
 from fogline_models.errors import FoglineError
 

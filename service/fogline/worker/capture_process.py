@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from fogline.capture.feed import Feed
 from fogline.capture.sampling import Sampling
-from fogline.children import Parent
-from fogline.logs import configure_logging
+from fogline.runtime.logs import configure_logging
+from fogline.runtime.processes import Parent
 from fogline.worker.orders import PULSE_S, CaptureSetup, Hurry, Orders
 
 logger = logging.getLogger(__name__)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from fogline.camera import Camera
-from fogline.watch.reports import LastSnapshot
+from fogline.alerts.reports import LastSnapshot
+from fogline.cameras.camera import Camera
 
 # A camera to start or restart, or None to stop it.
 Orders = dict[str, tuple[Camera, LastSnapshot | None] | None]

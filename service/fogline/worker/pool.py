@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from functools import partial
 
-from fogline.address import WEB_SCHEMES, scheme_of
-from fogline.camera import Camera
-from fogline.children import Child
-from fogline.tally import Tally
-from fogline.watch.reports import LastSnapshot, Message, Sample
+from fogline.alerts.reports import CaptureMessage, LastSnapshot, Sample
+from fogline.cameras.address import WEB_SCHEMES, scheme_of
+from fogline.cameras.camera import Camera
+from fogline.runtime.counters import Counters
+from fogline.runtime.processes import Child
 from fogline.worker.orders import PULSE_S, CaptureSetup, Hurry, Orders
 
 logger = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class _Process:
     def __init__(
         self,
         setup: CaptureSetup,
-        deliver: Callable[[Message], None],
+        deliver: Callable[[CaptureMessage], None],
         last_snapshots: dict[str, LastSnapshot | None],
     ) -> None:
         self._last_snapshots = last_snapshots
@@ -64,7 +64,7 @@ class _Process:
         self._receiver.join()
         self.child.pipe.close()
 
-    def _receive(self, deliver: Callable[[Message], None]) -> None:
+    def _receive(self, deliver: Callable[[CaptureMessage], None]) -> None:
         with suppress(EOFError, OSError):
             while self.child.pipe.poll(_SILENT_S):
                 if message := self.child.pipe.recv():
@@ -78,13 +78,17 @@ class _Process:
 
 class CapturePool:
     def __init__(
-        self, setup: CaptureSetup, max_processes: int, deliver: Callable[[Message], None], tally: Tally
+        self,
+        setup: CaptureSetup,
+        max_processes: int,
+        deliver: Callable[[CaptureMessage], None],
+        counters: Counters,
     ) -> None:
         self._last_snapshots: dict[str, LastSnapshot | None] = {}
         self._start = partial(_Process, setup, deliver, self._last_snapshots)
         self._max_processes = max_processes
         self._processes: list[_Process] = []
-        self._tally = tally
+        self._counters = counters
 
     def run_only(self, cameras: Mapping[str, Camera]) -> None:
         for process in [process for process in self._processes if not process.is_alive()]:
@@ -125,7 +129,7 @@ class CapturePool:
     def _replace(self, dead: _Process) -> None:
         """With two, so that a camera that keeps crashing its decoder soon has a process to itself."""
         self._retire([dead])
-        self._tally.add("capture_restarts")
+        self._counters.add("capture_restarts")
         logger.error("a capture process with %d cameras died and is replaced", len(dead.cameras))
         cameras = list(dead.cameras.values())
         for half in filter(None, [cameras[::2], cameras[1::2]]):

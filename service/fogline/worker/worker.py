@@ -1,30 +1,49 @@
 """A worker's main loop: keep its leases, keep its cameras captured, publish what they show."""
 
 import logging
+import random
 import secrets
 import socket
 import threading
 import time
+from collections.abc import Collection
 
-from fogline.camera import Camera
-from fogline.clock import utc_now
-from fogline.errors import SettingsError, StoreError
-from fogline.settings import Settings
+from fogline.alerts.reports import Report
+from fogline.alerts.status import Change, Status, fold
+from fogline.cameras.camera import Camera
+from fogline.config.settings import Settings
+from fogline.runtime.clock import utc_now
+from fogline.runtime.counters import Counters
+from fogline.runtime.errors import SettingsError, StoreError
 from fogline.store.fleet import Member
-from fogline.store.ledger import Published
-from fogline.store.rules import Rules
-from fogline.store.store import Store
-from fogline.tally import Tally
-from fogline.watch.status import fold
+from fogline.store.history import HistoryStore
+from fogline.store.statuses import Published
+from fogline.store.store import Rules, Store
+from fogline.worker.assignment import Assignment
 from fogline.worker.grading import Grading
 from fogline.worker.mailbox import Mailbox
 from fogline.worker.orders import CaptureSetup
 from fogline.worker.outbox import Outbox
 from fogline.worker.pool import CapturePool
-from fogline.worker.share import Share
-from fogline.worker.thinning import Thinning
 from fogline_models.errors import FoglineError
-from fogline_models.grader import Grader
+from fogline_models.inference.grader import Grader
+
+_EVERY_S = 900
+_MOST_AT_ONCE = 20
+
+
+class HistoryTrimmer:
+    def __init__(self, history: HistoryStore) -> None:
+        self._history = history
+        self._due_at: dict[str, float] = {}
+
+    def catch_up(self, cameras: Collection[str]) -> None:
+        now = time.monotonic()
+        self._due_at = {each: self._due_at.get(each) or now + random.uniform(0, _EVERY_S) for each in cameras}
+        for camera in [camera for camera, due_at in self._due_at.items() if due_at <= now][:_MOST_AT_ONCE]:
+            self._history.thin_history(camera, utc_now())
+            self._due_at[camera] = now + _EVERY_S
+
 
 logger = logging.getLogger(__name__)
 
@@ -49,16 +68,16 @@ class Worker:
             settings.model, settings.device, settings.threads, batch_size=settings.batch_size
         )
         self._rules = Rules.of(settings)
-        self._tally = Tally()
-        self._mailbox = Mailbox(self._tally)
+        self._counters = Counters()
+        self._mailbox = Mailbox(self._counters)
         self._outbox = Outbox(
-            settings.max_buffered_readings, lambda m: self._rules.alerts.held_rank(m) > 0, self._tally
+            settings.max_buffered_readings, lambda m: self._rules.alerts.held_rank(m) > 0, self._counters
         )
-        self._grading = Grading(self._grader, self._mailbox, self._outbox, self._tally)
+        self._grading = Grading(self._grader, self._mailbox, self._outbox, self._counters)
         setup = CaptureSetup(self._grader.input_size, settings.log_level, settings.decode)
-        self._pool = CapturePool(setup, settings.max_capture_processes, self._mailbox.put, self._tally)
-        self._share = Share(self._store.fleet, self.id, settings.lease_s)
-        self._thinning = Thinning(self._store.archive)
+        self._pool = CapturePool(setup, settings.max_capture_processes, self._mailbox.put, self._counters)
+        self._assignment = Assignment(self._store.fleet, self.id, settings.lease_s)
+        self._trimmer = HistoryTrimmer(self._store.history)
         self._cameras: dict[str, Camera] = {}
         self._next_round_at = 0.0
         self._in_outage = False
@@ -89,60 +108,60 @@ class Worker:
     def _round(self) -> None:
         self._store.check_format()
         self._rules = self._store.rules() or self._rules
-        self._store.archive.retention = self._rules.retention
+        self._store.history.retention = self._rules.retention
         active = {key: camera for key, camera in self._store.registry.all().items() if camera.active}
-        self._share.renew(active)
+        self._assignment.renew(active)
         self._announce()
-        self._share.rebalance(active, may_release=len(self._outbox) < _REPORTS_PER_TRANSACTION)
-        self._recall(self._grading.strangers(self._share.held))
-        self._cameras = {key: active[key].paced(self._rules.interval_s) for key in self._share.held}
+        self._assignment.rebalance(active, may_release=len(self._outbox) < _REPORTS_PER_TRANSACTION)
+        self._recall(self._grading.strangers(self._assignment.held))
+        self._cameras = {key: active[key].paced(self._rules.interval_s) for key in self._assignment.held}
         self._pool.run_only(self._cameras)
         self._outbox.keep_only(self._cameras)
-        self._thinning.catch_up(self._cameras)
+        self._trimmer.catch_up(self._cameras)
         if self._in_outage:
             logger.info("Redis is back; %d reports are waiting", len(self._outbox))
             self._in_outage = False
 
     def _recall(self, cameras: list[str]) -> None:
         """What the workers that had these cameras before knew of them."""
-        last_snapshots = [status.last_snapshot for status in self._store.ledger.statuses(cameras)]
-        self._pool.remember_only(self._share.held, dict(zip(cameras, last_snapshots, strict=True)))
-        self._grading.remember_only(self._share.held, self._store.archive.memories.views(cameras))
+        last_snapshots = [status.last_snapshot for status in self._store.statuses.read(cameras)]
+        self._pool.remember_only(self._assignment.held, dict(zip(cameras, last_snapshots, strict=True)))
+        self._grading.remember_only(self._assignment.held, self._store.history.views.load(cameras))
 
     def _announce(self) -> None:
-        counts = self._tally.peek()
+        counts = self._counters.peek()
         member = Member(
             id=self.id,
-            cameras=len(self._share.held),
+            cameras=len(self._assignment.held),
             buffered=len(self._outbox),
             variants=self._grader.variants,
+            model=self._grader.model,
         )
         self._store.fleet.announce(member, self._settings.lease_s, counts)
-        self._tally.handed_over(counts)
+        self._counters.handed_over(counts)
 
     def _publish(self, wait_s: float) -> None:
-        reports, keepsakes = self._outbox.oldest(_REPORTS_PER_TRANSACTION, wait_s)
+        reports, attachments = self._outbox.oldest(_REPORTS_PER_TRANSACTION, wait_s)
         if not reports:
             return
-        published = self._store.ledger.publish(
-            self.id,
-            list(reports.values()),
-            keepsakes,
-            lambda status, report: fold(status, report, self._rules.alerts, utc_now()),
-        )
+        published = self._store.statuses.publish(self.id, list(reports.values()), attachments, self._fold)
         self._outbox.published(
-            [n for n, report in reports.items() if report.camera not in published.refused], keepsakes
+            [n for n, report in reports.items() if report.camera not in published.refused], attachments
         )
         self._pool.hurry(published.suspect)
         if published.refused:  # The next round either takes these leases back or drops the reports.
             self._next_round_at = 0
         _log(published)
 
+    def _fold(self, status: Status, report: Report) -> Change:
+        camera = self._cameras.get(report.camera)
+        return fold(status, report, self._rules.alerts, utc_now(), may_raise=camera is None or camera.alerts)
+
     def _ride_out(self, error: StoreError) -> None:
         if not self._in_outage:
             logger.error("%s; readings are kept until it is back", error)
         self._in_outage = True
-        self._share.lost_touch()
+        self._assignment.lost_touch()
         self._next_round_at = 0
         self._pool.run_only(self._cameras)
 
@@ -153,10 +172,10 @@ class Worker:
         self._grading.join(_DRAIN_S / 2)
         try:
             while self._outbox and time.monotonic() < deadline:
-                self._share.renew(self._cameras)
-                self._outbox.keep_only(self._share.held)
+                self._assignment.renew(self._cameras)
+                self._outbox.keep_only(self._assignment.held)
                 self._publish(0)
-            self._share.leave()
+            self._assignment.leave()
         except StoreError as error:
             logger.error("%s; %d reports are lost", error, len(self._outbox))
         self._store.close()

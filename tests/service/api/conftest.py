@@ -3,8 +3,8 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
+from fogline.config.settings import Settings
 from fogline.server import running
-from fogline.settings import Settings
 from tests.support.servers import RedisServer
 
 

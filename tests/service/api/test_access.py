@@ -1,6 +1,6 @@
 import pytest
 
-from fogline.errors import SettingsError
+from fogline.runtime.errors import SettingsError
 
 CAMERA = {"id": "k1", "url": "rtsp://camera.example/a"}
 READABLE = ["/v1/cameras", "/v1/alerts", "/v1/events", "/metrics", "/openapi.json"]

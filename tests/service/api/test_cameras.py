@@ -3,10 +3,10 @@ from datetime import timedelta
 
 import pytest
 
-from fogline.clock import utc_now
-from fogline.watch.keepsakes import Keepsakes, StoredPicture
-from fogline.watch.policy import AlertPolicy
-from fogline.watch.status import fold
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.reports import Attachments, StoredPicture
+from fogline.alerts.status import fold
+from fogline.runtime.clock import utc_now
 from tests.support.reports import graded
 from tests.support.service import metric
 from tests.support.waiting import eventually
@@ -24,7 +24,7 @@ def show_fog(api, age_s=0, camera="k1"):
     """Publishes two foggy readings, as a worker would."""
     now = utc_now() - timedelta(seconds=age_s)
     reports = [graded(now - timedelta(seconds=10), 160, camera), graded(now, 150, camera)]
-    publish(api, reports, {camera: Keepsakes(StoredPicture(b"jpeg", now))})
+    publish(api, reports, {camera: Attachments(StoredPicture(b"jpeg", now))})
 
 
 def test_a_new_camera_is_connecting_and_exports_no_visibility(api):
@@ -165,25 +165,28 @@ def test_an_acknowledgement_is_one_event_and_lasts_until_the_alert_worsens(api):
     publish(api, [graded(utc_now() - timedelta(seconds=age_s), 40) for age_s in (10, 0)])
     (worse,) = api.get("/v1/alerts").json()
     assert (worse["severity"], worse["acknowledged"]) == ("red", None)
-    assert [each.sequence for each in api.service.store.archive.alert_events(alert["id"])] == [1, 2, 3]
+    assert [each.sequence for each in api.service.store.history.alert_events(alert["id"])] == [1, 2, 3]
 
 
 @pytest.mark.parametrize(("pictured_m", "expected"), [([150, 2000], b"150"), ([2000], None)])
 def test_an_alert_shows_a_picture_of_its_fog_or_none(api, pictured_m, expected):
-    now, keepsakes = utc_now(), Keepsakes()
+    now, attachments = utc_now(), Attachments()
     for metres in pictured_m:
         picture = StoredPicture(b"%d" % metres, now, graded(now, metres).reading)
-        keepsakes = keepsakes.followed_by(Keepsakes(picture))
-    publish(api, [graded(now - timedelta(seconds=10), 160), graded(now, 150)], {"k1": keepsakes})
+        attachments = attachments.followed_by(Attachments(picture))
+    publish(api, [graded(now - timedelta(seconds=10), 160), graded(now, 150)], {"k1": attachments})
     (alert,) = api.get("/v1/alerts").json()
     answer = api.get(f"/v1/alerts/{alert['id']}/picture")
     assert (answer.content if answer.is_success else None) == expected
     assert json.loads(api.get("/v1/cameras/k1/snapshot").headers["Fogline-Reading"])["visibility_m"] == 2000
 
 
-def publish(api, reports, keepsakes=None):
+def publish(api, reports, attachments=None):
     store = api.service.store
     store.fleet.hold("w1", [reports[0].camera], 300)
-    store.ledger.publish(
-        "w1", reports, keepsakes or {}, lambda status, report: fold(status, report, AlertPolicy(), utc_now())
+    store.statuses.publish(
+        "w1",
+        reports,
+        attachments or {},
+        lambda status, report: fold(status, report, AlertPolicy(), utc_now()),
     )

@@ -7,10 +7,10 @@ import zipfile
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from fogline.camera import Camera
-from fogline.watch.policy import AlertPolicy
-from fogline.watch.reports import Insight
-from fogline_training.labels.sources import read_labels
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.reports import Insight
+from fogline.cameras.camera import Camera
+from fogline_training.data.sources import read_labels
 from tests.support.clips import road_jpeg
 from tests.support.servers import program
 from tests.support.service import Serve

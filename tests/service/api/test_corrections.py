@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from fogline.store import corrections
-from fogline_training.labels.sources import read_labels
+from fogline_training.data.sources import read_labels
 from tests.support.clips import road_jpeg
 
 TIME = "2026-12-03T05:41:10.839000+00:00"

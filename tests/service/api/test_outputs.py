@@ -12,9 +12,9 @@ import standardwebhooks
 from geojson_pydantic import FeatureCollection
 from prometheus_client.parser import text_string_to_metric_families
 
-from fogline.clock import utc_now
-from fogline.watch.policy import AlertPolicy
-from fogline.watch.status import fold
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.status import fold
+from fogline.runtime.clock import utc_now
 from tests.support.receiver import Receiver
 from tests.support.reports import graded
 from tests.support.servers import free_port, program
@@ -48,7 +48,7 @@ def foggy(api, camera, age_s=0, **place):
     store, now = api.service.store, utc_now() - timedelta(seconds=age_s)
     reports = [graded(now - timedelta(seconds=10), 150, camera), graded(now, 150, camera)]
     store.fleet.hold("test", [camera], 60)
-    published = store.ledger.publish("test", reports, {}, lambda *step: fold(*step, AlertPolicy(), now))
+    published = store.statuses.publish("test", reports, {}, lambda *step: fold(*step, AlertPolicy(), now))
     return published.events[0].id
 
 

@@ -2,7 +2,7 @@ import queue
 
 import pytest
 
-from fogline.camera import Camera
+from fogline.cameras.camera import Camera
 from fogline.capture.feed import Feed
 from fogline.capture.sampling import Sampling
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fogline.capture.cadence import Cadence
-from fogline.capture.retries import Retries
+from fogline.capture.feed import Retries
 
 
 @given(interval_s=st.floats(1, 60), share=st.floats(0.05, 1))

@@ -1,9 +1,9 @@
 import av
 
-from fogline.camera import Camera
+from fogline.cameras.camera import Camera
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import CaptureError
-from fogline_models.frame import Frame
+from fogline_models.media.frames import Frame
 from tests.support import clips
 
 

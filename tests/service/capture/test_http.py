@@ -11,13 +11,13 @@ import cv2
 import httpx
 import pytest
 
-from fogline.camera import Camera
+from fogline.alerts.reports import LastSnapshot, Sample, Trouble, Unchanged
+from fogline.cameras.camera import Camera
 from fogline.capture.sampling import Sampling
 from fogline.capture.snapshots import Snapshots
 from fogline.capture.source import CaptureError, Picture, SamePicture
-from fogline.clock import utc_now
-from fogline.watch.reports import LastSnapshot, Sample, Trouble, Unchanged
-from fogline_models.frame import Frame
+from fogline.runtime.clock import utc_now
+from fogline_models.media.frames import Frame
 from tests.support import clips
 from tests.support.reports import at
 from tests.support.servers import PASSWORD, MediaMtx, free_port

@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 import trustme
 
-from fogline.camera import Camera
+from fogline.alerts.reports import Sample, Trouble
+from fogline.cameras.camera import Camera
 from fogline.capture import freeze, network, opencv
 from fogline.capture import rtsp as rtsp_module
 from fogline.capture.decoder import Decoder
 from fogline.capture.source import CaptureError
-from fogline.watch.reports import Sample, Trouble
-from fogline_models.pixels import resized
+from fogline_models.media.pixels import resized
 from tests.support import clips
 from tests.support.servers import PASSWORD, MediaMtx, free_port
 

@@ -4,8 +4,8 @@ import psutil
 import pytest
 from redis import RedisError
 
-from fogline.errors import SettingsError
-from fogline.settings import Retention
+from fogline.config.settings import Retention
+from fogline.runtime.errors import SettingsError
 from fogline.store import embedded
 from fogline.store.connection import connect
 from fogline.store.embedded import embedded_redis

@@ -3,8 +3,8 @@
 import json
 from datetime import UTC, datetime
 
-from fogline.watch.alerts import Acknowledgement
-from fogline.watch.status import acknowledged
+from fogline.alerts.events import Acknowledgement
+from fogline.alerts.status import acknowledged
 
 ALERT = json.loads("""{"id": "ec528b25-dec2-50a3-b36c-cd52e3d9f884", "sequence": 1, "kind": "raised",
     "camera": "k1", "time": "2026-12-03T05:41:10Z", "raised_at": "2026-12-03T05:41:10Z", "severity": "orange",
@@ -22,7 +22,7 @@ def test_an_alert_and_a_picture_from_the_first_release_carry_on(store, redis_ser
     client.xadd("fogline:alerts", {"data": json.dumps({"schema": 1, **ALERT, "reason": None})})
     client.hset("fogline:picture:k1", mapping={"jpeg": "jpeg", "time": now.isoformat()})
     store.check_format()
-    assert next(store.ledger.statuses(["k1"])).at(now)[2].visibility_m == 150
-    assert store.archive.picture("k1") == (b"jpeg", now, None)
-    store.ledger.amend("k1", lambda status: acknowledged(status, ALERT["id"], Acknowledgement(time=now)))
-    assert [event.kind for event in store.archive.alert_events(ALERT["id"])] == ["raised", "changed"]
+    assert next(store.statuses.read(["k1"])).at(now)[2].visibility_m == 150
+    assert store.history.picture("k1") == (b"jpeg", now, None)
+    store.statuses.amend("k1", lambda status: acknowledged(status, ALERT["id"], Acknowledgement(time=now)))
+    assert [event.kind for event in store.history.alert_events(ALERT["id"])] == ["raised", "changed"]

@@ -2,13 +2,13 @@ from datetime import timedelta
 
 import pytest
 
-from fogline.camera import Camera
-from fogline.clock import utc_now
-from fogline.errors import ConflictError, SettingsError, StoreError
-from fogline.settings import Retention
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.status import fold
+from fogline.cameras.camera import Camera
+from fogline.config.settings import Retention
+from fogline.runtime.clock import utc_now
+from fogline.runtime.errors import ConflictError, SettingsError, StoreError
 from fogline.store.store import Store
-from fogline.watch.policy import AlertPolicy
-from fogline.watch.status import fold
 from tests.support.reports import at, graded
 from tests.support.servers import PASSWORD
 
@@ -24,7 +24,7 @@ def folded(status, report):
 
 
 def publish(store, reports, worker="w1", step=folded):
-    return store.ledger.publish(worker, reports, {}, step)
+    return store.statuses.publish(worker, reports, {}, step)
 
 
 @pytest.fixture
@@ -61,18 +61,18 @@ def test_a_lease_lost_in_the_middle_of_publishing_changes_nothing(leased, redis_
         return folded(status, report)
 
     assert publish(leased, FOG, step=lose_the_lease).refused == {"k1"}
-    assert (redis_server.entries("alerts"), leased.ledger.alerting()) == ([], {})
+    assert (redis_server.entries("alerts"), leased.statuses.alerting()) == ([], {})
 
 
 def test_an_alert_outlives_a_killed_redis_and_is_not_raised_again(leased, redis_server):
     publish(leased, FOG)
     redis_server.kill()
     with pytest.raises(StoreError) as error:
-        leased.ledger.alerting()
+        leased.statuses.alerting()
     assert PASSWORD not in str(error.value)
     redis_server.start()
     assert publish(leased, [graded(at(20), 150)]).events == []
-    assert (list(leased.ledger.alerting()), len(redis_server.entries("alerts"))) == (["k1"], 1)
+    assert (list(leased.statuses.alerting()), len(redis_server.entries("alerts"))) == (["k1"], 1)
 
 
 def test_readings_are_capped_and_cannot_push_alerts_out(leased, redis_server):

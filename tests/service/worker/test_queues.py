@@ -2,8 +2,8 @@ from collections import Counter
 
 import numpy as np
 
-from fogline.tally import Tally
-from fogline.watch.reports import Sample
+from fogline.alerts.reports import Sample
+from fogline.runtime.counters import Counters
 from fogline.worker.mailbox import Mailbox
 from fogline.worker.outbox import Outbox
 from tests.support.reports import at, graded, offline
@@ -14,17 +14,17 @@ def sample(camera, seconds):
 
 
 def test_the_newest_picture_wins_and_a_later_trouble_follows_it():
-    mailbox = Mailbox(tally := Tally())
+    mailbox = Mailbox(counters := Counters())
     newest, trouble = sample("k1", 2), offline(at(4))
     for message in (sample("k1", 0), offline(at(1)), newest, offline(at(3)), trouble):
         mailbox.put(message)
     mailbox.close()
     assert mailbox.take(4) == [newest, trouble]
-    assert (mailbox.take(4), tally.peek()["frames_superseded"]) == ([], 1)
+    assert (mailbox.take(4), counters.peek()["frames_superseded"]) == ([], 1)
 
 
 def test_overload_slows_every_camera_alike_even_beside_a_fast_one():
-    mailbox, graded_for = Mailbox(Tally()), Counter()
+    mailbox, graded_for = Mailbox(Counters()), Counter()
     for second in range(100):
         for camera in ["fast", "fast", "fast", *"abcdefghi"]:
             mailbox.put(sample(camera, second))
@@ -33,11 +33,11 @@ def test_overload_slows_every_camera_alike_even_beside_a_fast_one():
 
 
 def test_a_full_outbox_gives_up_clear_readings_before_fog():
-    outbox = Outbox(3, lambda metres: metres < 500, tally := Tally())
+    outbox = Outbox(3, lambda metres: metres < 500, counters := Counters())
     for second, metres in enumerate([900, 100, 110, 901, 902, 903]):
         outbox.add(graded(at(second), metres))
     assert [report.reading.visibility_m for report in outbox.oldest(9, 0)[0].values()] == [100, 110, 903]
     for second, metres in enumerate([120, 130], 6):
         outbox.add(graded(at(second), metres))
     assert [report.reading.visibility_m for report in outbox.oldest(9, 0)[0].values()] == [110, 120, 130]
-    assert tally.peek()["reports_dropped"] == 5
+    assert counters.peek()["reports_dropped"] == 5

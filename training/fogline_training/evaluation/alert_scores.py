@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fogline_training.labels.label import Span
+from fogline_training.data.label import Span
 
 FRAMES_IN_AN_EVENT = 3
 CLEAR_OVER_M, MIST_UNDER_M, CLEAR_OF_MIST_S = 2000, 1000, 600

@@ -8,11 +8,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from fogline_models.grader import Grader
-from fogline_models.grading_files import graded
+from fogline_models.inference.files import grade_files
+from fogline_models.inference.grader import Grader
+from fogline_training.data.label import Label
 from fogline_training.errors import TrainingError
-from fogline_training.evaluation.scores import Pair, Scores, scored
-from fogline_training.labels.label import Label
+from fogline_training.evaluation.scores import Pair, Scores, score_pairs
 from fogline_training.progress import reported
 
 _DAY_HOURS = range(6, 18)
@@ -26,7 +26,7 @@ class BundleScores(BaseModel):
     by_light: dict[str, Scores]
 
 
-class Report(BaseModel):
+class EvaluationReport(BaseModel):
     format: Literal[1] = 1
     labels: str
     left_out: list[str]
@@ -40,10 +40,12 @@ class Evaluation:
     faults: list[str]
 
 
-def evaluated(labels: Sequence[Label], model: Path | None) -> Evaluation:
+def evaluate_bundle(labels: Sequence[Label], model: Path | None) -> Evaluation:
     grader = Grader(model)
     pairs, faults = [], []
-    outcomes = graded([label.path for label in labels], grader, cameras=[label.camera for label in labels])
+    outcomes = grade_files(
+        [label.path for label in labels], grader, cameras=[label.camera for label in labels]
+    )
     for label, outcome in zip(reported(labels, f"grading with {grader.model}"), outcomes, strict=True):
         if outcome.reading:
             pairs.append(Pair(label, outcome.reading))
@@ -54,7 +56,7 @@ def evaluated(labels: Sequence[Label], model: Path | None) -> Evaluation:
     scores = BundleScores(
         model=grader.model,
         variants=grader.variants,
-        overall=scored(pairs),
+        overall=score_pairs(pairs),
         by_camera=_grouped(pairs, lambda label: label.camera or "unknown"),
         by_light=_grouped(pairs, _light),
     )
@@ -69,4 +71,4 @@ def _grouped(pairs: Sequence[Pair], group_of: Callable[[Label], str]) -> dict[st
     groups = defaultdict(list)
     for pair in pairs:
         groups[group_of(pair.label)].append(pair)
-    return {name: scored(groups[name]) for name in sorted(groups)}
+    return {name: score_pairs(groups[name]) for name in sorted(groups)}

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import jinja2
 
-from fogline_models.frame import Frame
-from fogline_models.scales import CEILING_M, FLOOR_M, GRADE_CUTS_M, range_of
-from fogline_training.evaluation.evaluate import Evaluation, Report
+from fogline_models.media.frames import Frame
+from fogline_models.reading import CEILING_M, FLOOR_M, GRADE_CUTS_M, range_of
+from fogline_training.evaluation.evaluate import Evaluation, EvaluationReport
 from fogline_training.evaluation.scores import Pair, headlines
 
 _WORST_SHOWN, _THUMBNAIL_SIDE, _PLOT_SIDE = 18, 400, 400
@@ -38,7 +38,7 @@ def _thumbnail(path: Path) -> str:
     return base64.b64encode(Frame.from_file(path).jpeg(_THUMBNAIL_SIDE)).decode()
 
 
-def page(report: Report, evaluations: Sequence[Evaluation]) -> str:
+def page(report: EvaluationReport, evaluations: Sequence[Evaluation]) -> str:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,

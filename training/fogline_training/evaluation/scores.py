@@ -8,9 +8,8 @@ from typing import Self
 
 from pydantic import BaseModel, computed_field
 
-from fogline_models.reading import Reading
-from fogline_models.scales import CEILING_M, CLEAR_M, FOG_M, grade_of, level_of
-from fogline_training.labels.label import GRADE_SPANS, Label
+from fogline_models.reading import CEILING_M, CLEAR_M, FOG_M, Reading, grade_of, level_of
+from fogline_training.data.label import GRADE_SPANS, Label
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Pair:
         return max(math.log(low_m / read_m), math.log(read_m / high_m), 0)
 
 
-class Share(BaseModel):
+class Proportion(BaseModel):
     count: int
     of: int
 
@@ -58,19 +57,19 @@ class Share(BaseModel):
 
 class Scores(BaseModel):
     pictures: int
-    unusable: Share
-    accuracy: Share
-    level_accuracy: Share
-    within_one_grade: Share
-    accuracy_by_grade: dict[int, Share]
+    unusable: Proportion
+    accuracy: Proportion
+    level_accuracy: Proportion
+    within_one_grade: Proportion
+    accuracy_by_grade: dict[int, Proportion]
     mean_accuracy_over_grades: float
     macro_f1: float
     rmse_grades: float | None
     rmse_m: float | None
-    fog_detected: Share
-    fog_alerted: Share
-    false_alarms: Share
-    interval_coverage: Share
+    fog_detected: Proportion
+    fog_alerted: Proportion
+    false_alarms: Proportion
+    interval_coverage: Proportion
     confusion: list[list[int]]  # A row for each true grade; a column for each grade read, then unusable.
 
 
@@ -85,10 +84,12 @@ def _confusion(pairs: Sequence[Pair]) -> list[list[int]]:
     return counts
 
 
-def scored(pairs: Sequence[Pair]) -> Scores:
+def score_pairs(pairs: Sequence[Pair]) -> Scores:
     confusion = _confusion(pairs)
     by_grade = {
-        grade: Share(count=row[grade - 1], of=sum(row)) for grade, row in enumerate(confusion, 1) if any(row)
+        grade: Proportion(count=row[grade - 1], of=sum(row))
+        for grade, row in enumerate(confusion, 1)
+        if any(row)
     }
     times_read = [sum(column) for column in zip(*confusion, strict=True)]
     grade_errors = [pair.reading.grade - pair.true_grade for pair in pairs if pair.reading.grade]
@@ -101,12 +102,12 @@ def scored(pairs: Sequence[Pair]) -> Scores:
     ]
     return Scores(
         pictures=len(pairs),
-        unusable=Share(count=times_read[-1], of=len(pairs)),
-        accuracy=Share(count=grade_errors.count(0), of=len(pairs)),
-        level_accuracy=Share.true_among(
+        unusable=Proportion(count=times_read[-1], of=len(pairs)),
+        accuracy=Proportion(count=grade_errors.count(0), of=len(pairs)),
+        level_accuracy=Proportion.true_among(
             pair.reading.level == level_of(pair.label.typical_m) for pair in pairs
         ),
-        within_one_grade=Share(count=sum(abs(each) <= 1 for each in grade_errors), of=len(pairs)),
+        within_one_grade=Proportion(count=sum(abs(each) <= 1 for each in grade_errors), of=len(pairs)),
         accuracy_by_grade=by_grade,
         mean_accuracy_over_grades=fmean(each.count / each.of for each in by_grade.values()),
         macro_f1=fmean(
@@ -116,14 +117,14 @@ def scored(pairs: Sequence[Pair]) -> Scores:
         rmse_m=_root_mean_square(
             [each.visibility_m - metres for metres, each in measured if each.visibility_m]
         ),
-        fog_detected=Share.true_among(read_m < CLEAR_M for read_m in read_in_fog_m),
-        fog_alerted=Share.true_among(read_m < FOG_M for read_m in read_in_fog_m),
-        false_alarms=Share.true_among(
+        fog_detected=Proportion.true_among(read_m < CLEAR_M for read_m in read_in_fog_m),
+        fog_alerted=Proportion.true_among(read_m < FOG_M for read_m in read_in_fog_m),
+        false_alarms=Proportion.true_among(
             (pair.reading.visibility_m or math.inf) < FOG_M
             for pair in pairs
             if pair.grades[0] >= grade_of(CLEAR_M)
         ),
-        interval_coverage=Share.true_among(
+        interval_coverage=Proportion.true_among(
             each.interval_m is not None and each.interval_m[0] <= metres <= each.interval_m[1]
             for metres, each in measured
         ),

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fogline_models.bundle import Variant
-from fogline_models.fusion import Outputs
-from fogline_models.pixels import Pixels
-from fogline_models.sessions import CpuSession, gaps
+from fogline_models.inference.bundle import Variant
+from fogline_models.inference.fusion import Outputs
+from fogline_models.inference.sessions import CpuSession, gaps
+from fogline_models.media.pixels import Pixels
 from fogline_training.errors import ExportError
 from fogline_training.networks.network import VisibilityNetwork
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fogline_models import bundle
-from fogline_models.bundle import Bundle, Manifest, NetworkEntry, Variant, graph_file
-from fogline_models.pixels import Floats, Pixels
+from fogline_models.inference import bundle
+from fogline_models.inference.bundle import Bundle, Manifest, NetworkEntry, Variant, graph_file
+from fogline_models.media.pixels import Floats, Pixels
 from fogline_training.errors import ExportError
 from fogline_training.export.agreement import graph_outputs, network_outputs, require_agreement
 from fogline_training.export.calibration import calibrated, with_shortcut

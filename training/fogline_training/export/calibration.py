@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fogline_models.bundle import Manifest
-from fogline_models.fusion import Fusion, Outputs
-from fogline_models.pixels import Floats
-from fogline_models.scales import CEILING_M
-from fogline_models.shortcut import doubts
+from fogline_models.inference.bundle import Manifest
+from fogline_models.inference.fusion import Fusion, Outputs
+from fogline_models.inference.shortcuts import doubts
+from fogline_models.media.pixels import Floats
+from fogline_models.reading import CEILING_M
 
 # No network drops out: renders flatter the stronger one, and two opinions are steadier on real pictures.
 _EXPONENTS = np.arange(0.3, 1.55, 0.05).round(2).tolist()

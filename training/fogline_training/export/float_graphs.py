@@ -10,8 +10,8 @@ from onnx import TensorProto, helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 from torch import Tensor, nn
 
-from fogline_models.bundle import INPUT_NAME, graph_file, weights_file
-from fogline_models.runtime import onnxruntime  # noqa: F401  Turns telemetry off before the import below.
+from fogline_models.inference.bundle import INPUT_NAME, graph_file, weights_file
+from fogline_models.inference.runtime import onnxruntime  # noqa: F401  Turns telemetry off before the import below.
 from fogline_training.export.folding import folded
 from fogline_training.networks.network import VisibilityNetwork
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import onnx
 
-from fogline_models.bundle import INPUT_NAME
-from fogline_models.pixels import Pixels
-from fogline_models.runtime import onnxruntime  # noqa: F401  Turns telemetry off before the import below.
+from fogline_models.inference.bundle import INPUT_NAME
+from fogline_models.inference.runtime import onnxruntime  # noqa: F401  Turns telemetry off before the import below.
+from fogline_models.media.pixels import Pixels
 
 from onnxruntime import quantization  # isort: skip
 from onnxruntime.quantization.quant_utils import add_pre_process_metadata  # isort: skip

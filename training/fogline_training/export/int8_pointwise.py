@@ -10,9 +10,9 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from fogline_models.bundle import INPUT_NAME
-from fogline_models.pixels import Floats, Pixels
-from fogline_models.runtime import onnxruntime
+from fogline_models.inference.bundle import INPUT_NAME
+from fogline_models.inference.runtime import onnxruntime
+from fogline_models.media.pixels import Floats, Pixels
 from fogline_training.export.float_graphs import SMALLEST_HALVED, stored_in_half
 
 # ONNX Runtime's reduced range for int8 weights; the full range saturates on CPUs without VNNI.

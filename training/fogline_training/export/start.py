@@ -8,7 +8,7 @@ import onnx
 import torch
 from numpy.typing import NDArray
 
-from fogline_models.bundle import Bundle, graph_file, start_file
+from fogline_models.inference.bundle import Bundle, graph_file, start_file
 from fogline_training.errors import TrainingError
 from fogline_training.export.folding import norms_and_convolutions
 from fogline_training.networks.network import VisibilityNetwork

@@ -19,7 +19,7 @@ from pydantic import (
 from fogline_models.errors import describe_invalid
 from fogline_training.errors import TrainingError
 
-Share = Annotated[float, Field(ge=0, le=1)]
+Proportion = Annotated[float, Field(ge=0, le=1)]
 Side = Annotated[int, Field(ge=64, multiple_of=32)]
 Loss = Literal["kl", "cross-entropy"]
 _BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
@@ -37,7 +37,7 @@ class NetworkRecipe(_Strict):
 
     attention_maps: NonNegativeInt = 0  # M. With none, features are averaged.
     crop_size: Side | None = None  # With none, there is no second branch.
-    threshold_range: tuple[Share, Share] = (0.4, 0.6)
+    threshold_range: tuple[Proportion, Proportion] = (0.4, 0.6)
 
     label_sigma: PositiveFloat = 0.2  # In bins.
     base_loss: Loss = "kl"
@@ -77,13 +77,13 @@ class Recipe(_Strict):
     start_from_shipped: bool = False
     procedural_scenes: int = Field(2000, ge=2)
     depth_lessons: PositiveInt = 400
-    stills_share: Share = 0  # Of the rendered pictures, where there are clear stills.
+    stills_share: Proportion = 0  # Of the rendered pictures, where there are clear stills.
     rendered_share: float = Field(0, ge=0, lt=1)  # Of all pictures, where there are labelled ones.
-    fault_share: Share
+    fault_share: Proportion
     vary_photographs: bool = True
     calibration_pictures: int = Field(ge=8)
     clear_log_odds: float = 0.0
-    unusable_above: Share = 0.5
+    unusable_above: Proportion = 0.5
     networks: dict[Annotated[str, Field(pattern=r"^\w+$")], NetworkRecipe] = Field(min_length=1)
 
     def sized(self, one_pass: int, epochs: int | None) -> Self:

@@ -11,7 +11,7 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
-from fogline_models.pixels import Floats
+from fogline_models.media.pixels import Floats
 from fogline_training.synthetic.scene import SKY_M
 
 Point = tuple[float, float, float]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from fogline_models.pixels import Floats, Pixels
+from fogline_models.media.pixels import Floats, Pixels
 from fogline_models.reading import Fault
 from fogline_training.synthetic.fields import (
     Rng,

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
 
-from fogline_models.pixels import Floats, Pixels, resized
+from fogline_models.media.pixels import Floats, Pixels, resized
 
 Rng = np.random.Generator
 Shape = tuple[int, ...]
-T = TypeVar("T")
 
 GAMMA = 2.2
 _LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
@@ -26,11 +25,11 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
-def one_of(rng: Rng, options: Sequence[T]) -> T:
+def one_of[T](rng: Rng, options: Sequence[T]) -> T:
     return options[int(rng.integers(len(options)))]
 
 
-def weighted(rng: Rng, weights: Mapping[T, float]) -> T:
+def weighted[T](rng: Rng, weights: Mapping[T, float]) -> T:
     shares = np.array(list(weights.values()))
     return list(weights)[rng.choice(len(shares), p=shares / shares.sum())]
 
@@ -98,7 +97,7 @@ def spot(shape: Shape, x: float, y: float, radius: float) -> Floats:
 
 
 def luminance(image: Floats) -> Floats:
-    return image @ _LUMINANCE
+    return np.asarray(image @ _LUMINANCE)
 
 
 def to_linear(pixels: Pixels) -> Floats:

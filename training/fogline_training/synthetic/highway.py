@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fogline_models.pixels import Floats
+from fogline_models.media.pixels import Floats
 from fogline_training.synthetic import landscape, lighting, roadside
 from fogline_training.synthetic.canvas import Canvas, Mount
 from fogline_training.synthetic.fields import Rng, chance, log_uniform, mix, one_of, weighted

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from fogline_models.pixels import Floats
+from fogline_models.media.pixels import Floats
 from fogline_training.synthetic.fields import (
     Rng,
     blurred,

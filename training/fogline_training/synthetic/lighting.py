@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogline_models.pixels import Floats
+from fogline_models.media.pixels import Floats
 from fogline_training.synthetic.canvas import Canvas
 from fogline_training.synthetic.fields import (
     Rng,

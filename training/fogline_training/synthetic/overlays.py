@@ -5,7 +5,7 @@ import string
 import cv2
 import numpy as np
 
-from fogline_models.pixels import Pixels
+from fogline_models.media.pixels import Pixels
 from fogline_training.synthetic.fields import Rng, chance, log_uniform, one_of
 
 Colour = tuple[int, ...]

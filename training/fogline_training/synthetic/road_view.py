@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fogline_models.pixels import Pixels
+from fogline_models.media.pixels import Pixels
 from fogline_training.synthetic import highway, landscape, lighting, roadside, sensor
 from fogline_training.synthetic.canvas import Canvas, Mount
 from fogline_training.synthetic.fields import spot, to_pixels

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from fogline_models.pixels import Floats, resized
+from fogline_models.media.pixels import Floats, resized
 
 SKY_M = 6000.0
 LAMP_RADIANCE = 2.0  # Surfaces stay under about 1, so what is brighter than this glows.

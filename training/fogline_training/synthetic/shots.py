@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fogline_models.pixels import Floats, Pixels, resized
+from fogline_models.media.pixels import Floats, Pixels, resized
 from fogline_models.reading import Fault
 from fogline_training.synthetic import lighting, sensor
 from fogline_training.synthetic.faults import SPOILERS

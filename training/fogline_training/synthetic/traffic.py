@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fogline_models.pixels import Floats
+from fogline_models.media.pixels import Floats
 from fogline_training.synthetic.canvas import Canvas
 from fogline_training.synthetic.fields import Rng, chance, colour, log_uniform, one_of
 from fogline_training.synthetic.landscape import LANE_M, Road

@@ -1,0 +1,1 @@
+"""Opens a bundle, runs its networks and fuses their answers."""

@@ -1,0 +1,114 @@
+"""What can be learnt about a camera at one moment."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from fogline.views.view import ClearView
+from fogline_models.media.pixels import Pixels
+from fogline_models.reading import Reading, Region
+
+
+class StoredPicture(NamedTuple):
+    jpeg: bytes
+    captured_at: datetime
+    reading: Reading | None = None  # Of this frame alone.
+
+    @property
+    def visibility_m(self) -> float:
+        return (self.reading and self.reading.visibility_m) or math.inf
+
+
+@dataclass(frozen=True)
+class Attachments:
+    picture: StoredPicture | None = None
+    foggiest: StoredPicture | None = None  # Of the pictures that a newer one replaced while they waited.
+    clear_pictures: Mapping[int, StoredPicture] = field(default_factory=dict)  # By the view's slot.
+    views: tuple[ClearView, ...] = ()
+
+    @property
+    def worst_picture(self) -> StoredPicture | None:
+        pictures = filter(None, [self.picture, self.foggiest])
+        return min(pictures, key=lambda picture: picture.visibility_m, default=None)
+
+    def followed_by(self, newer: Attachments) -> Attachments:
+        return Attachments(
+            newer.picture or self.picture,
+            self.worst_picture,
+            {**self.clear_pictures, **newer.clear_pictures},
+            newer.views or self.views,
+        )
+
+
+NOTHING = Attachments()
+
+
+TroubleState = Literal["stale", "offline", "unauthorized", "unusable"]
+Trend = Literal["thickening", "steady", "lifting"]
+ReferenceState = Literal["learning", "ready"]
+
+
+class LastSnapshot(NamedTuple):
+    digest: str
+    captured_at: datetime
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A picture on its way to the grader."""
+
+    camera: str
+    captured_at: datetime
+    expires_at: datetime
+    pixels: Pixels
+    reader: str
+    roi: Region | None = None
+    jpeg: bytes | None = None
+    digest: str | None = None
+
+
+@dataclass(frozen=True)
+class Insight:
+    """What a camera's past adds to its reading."""
+
+    trend: Trend | None = None
+    reference: ReferenceState | None = None
+    slot: int | None = None  # Of the clear view in use, once that has a picture.
+    lens_dirty: bool = False
+
+
+@dataclass(frozen=True)
+class Graded:
+    camera: str
+    captured_at: datetime
+    expires_at: datetime
+    reading: Reading
+    reader: str
+    insight: Insight = field(default_factory=Insight)
+    digest: str | None = None
+    attachments: Attachments = NOTHING
+
+
+@dataclass(frozen=True)
+class Unchanged:
+    """The camera answers, and its newest picture is still the one from `captured_at`."""
+
+    camera: str
+    time: datetime
+    captured_at: datetime
+    expires_at: datetime
+    graded: Graded | None = None  # That picture's report, in case it never reached the store.
+
+
+@dataclass(frozen=True)
+class Trouble:
+    camera: str
+    time: datetime
+    state: TroubleState
+    detail: str
+
+
+CaptureMessage = Sample | Unchanged | Trouble  # From a camera to the grader.
+Report = Graded | Unchanged | Trouble  # From the grader to the store.

@@ -1,0 +1,1 @@
+"""A camera, its address, inventories and their reloading."""

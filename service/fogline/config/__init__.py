@@ -1,0 +1,1 @@
+"""Settings, for the service and its outputs."""

@@ -1,0 +1,1 @@
+"""Sends alert events to their receivers, in order."""

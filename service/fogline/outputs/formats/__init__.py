@@ -1,0 +1,1 @@
+"""CAP, Atom, GeoJSON and CSV."""

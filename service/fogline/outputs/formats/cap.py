@@ -1,0 +1,146 @@
+"""Alert events as messages of the OASIS Common Alerting Protocol, 1.2.
+
+They may be passed on to the public, so they leave out what operators wrote, and why a camera has failed.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from fogline.alerts.events import AlertEvent
+from fogline.cameras.camera import Camera
+from fogline.config.outputs import CapSeverity
+from fogline.config.settings import Settings
+from fogline.outputs.formats.markup import Node, document
+from fogline.outputs.formats.simulation import is_simulated
+
+MEDIA_TYPE = "application/cap+xml"
+_NAMESPACE = "urn:oasis:names:tc:emergency:cap:1.2"
+_MESSAGE_TYPES = {"raised": "Alert", "changed": "Update", "cleared": "Cancel"}
+_MOST_REFERENCES = 100  # Beyond the first. A camera that keeps dropping out can make thousands of events.
+_MOST_HEADLINE_CHARACTERS = 160
+_WITHDRAWN = "The alert has been withdrawn. The road has not been seen to be clear, and fog may remain."
+
+
+def identifier(alert_id: str, sequence: int) -> str:
+    return f"{alert_id}_{sequence}"
+
+
+def alert(event: AlertEvent, life: Sequence[AlertEvent], camera: Camera | None, settings: Settings) -> bytes:
+    """`life` is what is still kept of the alert's events, oldest first."""
+    simulated = is_simulated(event.camera)
+    return document(
+        "alert",
+        _NAMESPACE,
+        [
+            *_origin(identifier(event.id, event.sequence), event.time, settings),
+            ("status", "Test" if simulated else "Actual"),
+            ("msgType", _MESSAGE_TYPES[event.kind]),
+            ("scope", "Public"),
+            ("note", "The camera and the fog are simulated." if simulated else None),
+            ("references", _references(event, life, settings.cap.sender)),
+            ("incidents", event.id),
+            ("info", _info(event, camera, settings)),
+        ],
+    )
+
+
+def trial(message_id: str, now: datetime, settings: Settings) -> bytes:
+    rest = [("status", "Test"), ("msgType", "Alert"), ("scope", "Public"), ("note", "A test of the webhook.")]
+    return document("alert", _NAMESPACE, [*_origin(message_id, now, settings), *rest])
+
+
+def headline(event: AlertEvent, camera: Camera | None) -> str:
+    if event.kind == "cleared":
+        news = "Fog has lifted" if event.confirmed else "Fog alert withdrawn, visibility unknown"
+    else:
+        news = f"Fog, visibility under {event.below_m} m" + ("" if event.confirmed else " when last seen")
+    mark = "SIMULATED: " if is_simulated(event.camera) else ""
+    return f"{mark}{news}: {_place(event, camera)}"[:_MOST_HEADLINE_CHARACTERS]
+
+
+def description(event: AlertEvent) -> str:
+    if event.kind == "cleared":
+        # With no figure, which could be farther than the camera can see.
+        return "The camera no longer shows fog." if event.confirmed else _WITHDRAWN
+    if event.confirmed:
+        return f"The camera shows fog, with a visibility of about {event.visibility_m} m."
+    return f"The camera showed fog, with a visibility of about {event.visibility_m} m, and cannot see now."
+
+
+def _origin(message_id: str, sent: datetime, settings: Settings) -> list[Node]:
+    return [("identifier", message_id), ("sender", settings.cap.sender), ("sent", _time(sent))]
+
+
+def _references(event: AlertEvent, life: Sequence[AlertEvent], sender: str) -> str | None:
+    """Not only the last message: a reader of the feed may have missed that one."""
+    if event.sequence == 1:
+        return None
+    updates = [(each.sequence, each.time) for each in life if 1 < each.sequence < event.sequence]
+    earlier = [(1, event.raised_at), *updates[-_MOST_REFERENCES:]]
+    return " ".join(f"{sender},{identifier(event.id, sequence)},{_time(time)}" for sequence, time in earlier)
+
+
+def _info(event: AlertEvent, camera: Camera | None, settings: Settings) -> list[Node]:
+    """With no `expires`, because an alert lasts until it is cancelled."""
+    in_force = event.kind != "cleared"
+    if in_force:
+        response = "Execute" if event.advice else "Monitor"
+        urgency, certainty = "Immediate", "Observed" if event.confirmed else "Likely"
+    elif event.confirmed:
+        response, urgency, certainty = "AllClear", "Past", "Observed"
+    else:
+        response, urgency, certainty = "Monitor", "Unknown", "Unknown"
+    parameters = {
+        "camera": event.camera,
+        "severity": event.severity,
+        "visibility_m": str(event.visibility_m) if in_force else None,
+        "confirmed": str(event.confirmed).lower(),
+    }
+    return [
+        ("language", "en"),
+        ("category", "Met"),
+        ("category", "Transport"),
+        ("event", "Fog"),
+        ("responseType", response),
+        ("urgency", urgency),
+        ("severity", _severity(event, settings)),
+        ("certainty", certainty),
+        ("onset", _time(event.raised_at)),
+        ("senderName", settings.cap.sender_name),
+        ("headline", headline(event, camera)),
+        ("description", description(event)),
+        ("instruction", event.advice if in_force else None),
+        *(_parameter(name, value) for name, value in parameters.items() if value),
+        ("area", [("areaDesc", _place(event, camera)), ("circle", _circle(camera, settings.cap.radius_km))]),
+    ]
+
+
+def _parameter(name: str, value: str) -> Node:
+    return "parameter", [("valueName", name), ("value", value)]
+
+
+def _severity(event: AlertEvent, settings: Settings) -> CapSeverity:
+    if chosen := settings.cap.severities.get(event.severity):
+        return chosen
+    densest = settings.alerts.severity_number(len(settings.alerts.steps))
+    if event.severity_number >= max(densest, 3):
+        return "Extreme"
+    return "Moderate" if event.severity_number == 1 else "Severe"
+
+
+def _place(event: AlertEvent, camera: Camera | None) -> str:
+    if camera is None:
+        return event.camera
+    along = [camera.route, None if camera.km is None else f"km {camera.km:.8g}"]
+    return ", ".join(filter(None, [" ".join(filter(None, along)), camera.name or camera.id]))
+
+
+def _circle(camera: Camera | None, radius_km: float) -> str | None:
+    if camera is None or camera.latitude is None or camera.longitude is None:
+        return None
+    return f"{camera.latitude:.6f},{camera.longitude:.6f} {radius_km:g}"
+
+
+def _time(time: datetime) -> str:
+    """CAP has whole seconds, and writes UTC as -00:00."""
+    return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%S}-00:00"

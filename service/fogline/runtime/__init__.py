@@ -1,0 +1,1 @@
+"""Child processes, signals, logs, the clock, counters and errors."""

@@ -1,0 +1,159 @@
+"""Each camera's status, written in one transaction with the events and readings that led to it."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from fogline.alerts.events import AlertEvent
+from fogline.alerts.reports import NOTHING, Attachments, Report, StoredPicture
+from fogline.alerts.status import Change, Status
+from fogline.store import keys
+from fogline.store.connection import Redis, reaching_redis
+from fogline.store.history import HistoryStore
+
+_UNKNOWN = Status()
+
+
+@dataclass
+class Published:
+    refused: set[str]  # Cameras whose lease the worker does not hold.
+    events: list[AlertEvent] = field(default_factory=list)
+    moved: dict[str, Status] = field(default_factory=dict)  # Cameras whose state has changed.
+    suspect: set[str] = field(default_factory=set)  # Cameras whose picture suggests more fog.
+
+
+class StatusStore:
+    def __init__(self, redis: Redis, history: HistoryStore) -> None:
+        self._redis = redis
+        self._history = history
+
+    @reaching_redis()
+    def read(self, cameras: Collection[str]) -> Iterator[Status]:
+        """In order. Each is parsed only when reached: thousands at once keep the garbage collector busy."""
+        return _each(self._redis, cameras)
+
+    @reaching_redis()
+    def alerting(self, lapsed_by: datetime | None = None) -> dict[str, Status]:
+        """The cameras with an alert in force, or only those whose confirmed alert has lapsed by this time."""
+        latest = lapsed_by.timestamp() if lapsed_by else math.inf
+        cameras = self._redis.zrangebyscore(keys.ALERTING, "-inf", latest)
+        return _read(self._redis, sorted(camera.decode() for camera in cameras))
+
+    @reaching_redis()
+    def publish(
+        self,
+        worker: str,
+        reports: Sequence[Report],
+        attachments: Mapping[str, Attachments],
+        fold: Callable[[Status, Report], Change],
+    ) -> Published:
+        """Folds in the reports on cameras whose lease the worker holds at the moment of writing."""
+        cameras = list({report.camera for report in reports})
+        leases = [keys.lease(camera) for camera in cameras]
+
+        def attempt(pipe: Redis) -> Published:
+            holders = zip(cameras, pipe.mget(leases), strict=True)
+            published = Published(refused={camera for camera, holder in holders if holder != worker.encode()})
+            before = _read(pipe, set(cameras) - published.refused)
+            after, changes = dict(before), []
+            for report in reports:
+                if report.camera in after:
+                    changes.append(fold(after[report.camera], report))
+                    after[report.camera] = changes[-1].status
+            published.events = [change.event for change in changes if change.event]
+            evidence = dict(self._evidence(published.events, before, attachments))
+            pipe.multi()
+            for alert_id, picture in evidence.items():
+                self._history.add_alert_picture(pipe, alert_id, picture)
+            self._write(pipe, before, after, changes)
+            for camera in attachments.keys() & after.keys():
+                self._history.add_attachments(pipe, camera, attachments[camera])
+            published.suspect = {camera for camera, status in after.items() if status.suspects_fog}
+            published.moved = {
+                camera: new for camera, new in after.items() if new.state != before[camera].state
+            }
+            return published
+
+        watched = [*leases, *map(keys.status, cameras)]
+        result: Published = self._redis.transaction(attempt, *watched, value_from_callable=True)
+        return result
+
+    @reaching_redis()
+    def amend(self, camera: str, change: Callable[[Status], Change]) -> AlertEvent | None:
+        """A change that comes from the API rather than from the camera, and so needs no lease."""
+
+        def attempt(pipe: Redis) -> list[AlertEvent]:
+            return self.amend_within(pipe, [camera], lambda _, status: change(status))
+
+        events: list[AlertEvent] = self._redis.transaction(attempt, value_from_callable=True)
+        return events[0] if events else None
+
+    def amend_within(
+        self, pipe: Redis, cameras: Collection[str], change: Callable[[str, Status], Change]
+    ) -> list[AlertEvent]:
+        """Leaves the transaction open for the caller to add to."""
+        if cameras:
+            pipe.watch(*map(keys.status, cameras))
+        before = _read(pipe, cameras)
+        changes = {camera: change(camera, status) for camera, status in before.items()}
+        pipe.multi()
+        self._write(pipe, before, {camera: each.status for camera, each in changes.items()}, changes.values())
+        return [each.event for each in changes.values() if each.event]
+
+    def _evidence(
+        self,
+        events: Sequence[AlertEvent],
+        before: Mapping[str, Status],
+        attachments: Mapping[str, Attachments],
+    ) -> Iterator[tuple[str, StoredPicture]]:
+        """For each alert that is raised or worsened, a picture that shows its fog, if there is one."""
+        alerts = {camera: status.watch.alert for camera, status in before.items()}
+        for event in events:
+            earlier, alerts[event.camera] = alerts[event.camera], event
+            if event.kind == "raised" or (earlier and event.below_m < earlier.below_m):
+                picture = attachments.get(event.camera, NOTHING).worst_picture or self._history.picture(
+                    event.camera
+                )
+                if picture and picture.visibility_m < event.below_m:
+                    yield event.id, picture
+
+    def _write(
+        self,
+        pipe: Redis,
+        before: Mapping[str, Status],
+        after: Mapping[str, Status],
+        changes: Collection[Change],
+    ) -> None:
+        for camera, status in after.items():
+            if status == _UNKNOWN:
+                pipe.delete(keys.status(camera))
+            elif status is not before[camera]:
+                pipe.set(keys.status(camera), status.model_dump_json(exclude_defaults=True))
+            if alert := status.watch.alert:
+                lapses_at = (
+                    status.expires_at.timestamp() if alert.confirmed and status.expires_at else math.inf
+                )
+                pipe.zadd(keys.ALERTING, {camera: lapses_at})
+            elif before[camera].watch.alert:
+                pipe.zrem(keys.ALERTING, camera)
+        counts: Counter[str] = Counter()
+        for _, event, reading in changes:
+            if reading:
+                self._history.add_reading(pipe, reading)
+                counts[f"readings:{reading.status}"] += 1
+            if event:
+                self._history.add_event(pipe, event)
+                counts[f"alert_events:{event.kind}"] += 1
+        for name, count in counts.items():
+            pipe.hincrby(keys.COUNTS, name, count)
+
+
+def _read(redis: Redis, cameras: Collection[str]) -> dict[str, Status]:
+    return dict(zip(cameras, _each(redis, cameras), strict=True))
+
+
+def _each(redis: Redis, cameras: Collection[str]) -> Iterator[Status]:
+    stored = redis.mget([keys.status(camera) for camera in cameras]) if cameras else []
+    return (Status.model_validate_json(text) if text else _UNKNOWN for text in stored)

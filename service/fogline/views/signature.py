@@ -1,0 +1,92 @@
+"""What is kept of a picture to compare it with others: where its edges are, and how strong."""
+
+import base64
+import math
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple, Self
+
+import cv2
+import numpy as np
+from pydantic import PlainSerializer, PlainValidator
+
+from fogline_models.media.pixels import Floats, Pixels, resized
+
+GRID, EDGES_SIDE = 16, 64
+_SIDE = 128
+_NIGHT_LEVEL = 40  # The median grey of a night picture is under this.
+_INFRARED_COLOUR = 0.5  # In levels. Fog is grey too, but never this grey.
+_NOISE = 0.002  # Contrast that a bare patch of picture has anyway.
+_MARKED = 0.02  # A cell needs this much contrast in clear air for its loss to be measured.
+_FEWEST_CELLS = 30
+
+
+def _as_text(square: Floats) -> str:
+    return base64.b64encode(square.astype("<f2").tobytes()).decode()
+
+
+def _from_text(text: str) -> Floats:
+    values = np.frombuffer(base64.b64decode(text), "<f2").astype(np.float32)
+    return values.reshape(math.isqrt(len(values)), -1)
+
+
+Square = Annotated[Floats, PlainValidator(_from_text), PlainSerializer(_as_text)]
+
+
+class Loss(NamedTuple):
+    """The log of the factor by which contrast has fallen. Negative for a gain."""
+
+    near: float
+    far: float
+
+
+@dataclass(frozen=True, eq=False)
+class ViewSignature:
+    night: bool
+    edges: Square  # Signed, so that traffic averages away.
+    contrast: Square  # Its log, for each cell of the grid.
+
+    @classmethod
+    def of(cls, picture: Pixels) -> Self:
+        picture = resized(picture, _SIDE, _SIDE)
+        grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        # On a log scale, contrast depends on neither the daylight nor the exposure.
+        light = cv2.log(grey.astype(np.float32) + 8)
+        detail = cv2.GaussianBlur(light, (5, 5), 0.7) - cv2.GaussianBlur(light, (11, 11), 2)
+        colour = cv2.mean(cv2.absdiff(picture, cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)))
+        is_dark = 2 * np.count_nonzero(grey < _NIGHT_LEVEL) > grey.size
+        return cls(
+            night=bool(is_dark or max(colour) < _INFRARED_COLOUR),
+            edges=resized(detail, EDGES_SIDE, EDGES_SIDE),
+            contrast=np.log(_cells(np.abs(detail)) + _NOISE),
+        )
+
+    def likeness(self, clear: ViewSignature) -> float:
+        """Near 1 if the edges that still show are the clear view's, and near 0 after a pan or zoom."""
+        if self.night != clear.night:
+            return 0
+        own, theirs = _cells(self.edges**2), _cells(clear.edges**2)
+        agreement = _cells(self.edges * clear.edges) / np.sqrt(own * theirs + _NOISE**4)
+        # Capped, or burnt-in text, which no pan moves, would outvote the scene.
+        weights = np.minimum(own, _MARKED**2) + _NOISE**2
+        return float((agreement * weights).sum() / weights.sum())
+
+    def loss(self, clear: ViewSignature) -> Loss | None:
+        """Lower in the picture is nearer. None if the clear view is too bare to tell."""
+        lost = (clear.contrast - self.contrast)[clear.contrast > np.log(_MARKED)]
+        if len(lost) < _FEWEST_CELLS:
+            return None
+        return Loss(_middle(lost[len(lost) // 2 :]), _middle(lost[: len(lost) // 3]))
+
+    def toward(self, other: ViewSignature, weight: float) -> ViewSignature:
+        edges = self.edges + weight * (other.edges - self.edges)
+        return ViewSignature(self.night, edges, self.contrast + weight * (other.contrast - self.contrast))
+
+
+def _cells(values: Floats) -> Floats:
+    return resized(values, GRID, GRID)
+
+
+def _middle(values: Floats) -> float:
+    """The mean of the middle half, which vehicles and burnt-in text do not reach."""
+    quarter = len(values) // 4
+    return float(np.sort(values)[quarter:-quarter].mean())

@@ -1,1 +1,0 @@
-"""Pure logic over readings. Nothing here does I/O or asks for the time."""

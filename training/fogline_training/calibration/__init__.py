@@ -1,0 +1,1 @@
+"""Fits a correction to a sensor beside a camera. No torch."""

@@ -1,0 +1,1 @@
+"""Trains the networks: datasets, losses, schedules and checkpoints."""

@@ -1,1 +1,0 @@
-"""Pictures with known visibility: reading labels, making them from a sensor, splitting them. No torch."""
