@@ -1,5 +1,8 @@
 """The service's branches of the exception tree. No message holds a URL or a password."""
 
+import ssl
+from typing import Literal, NamedTuple
+
 from fogline_models.errors import FoglineError
 
 
@@ -25,3 +28,22 @@ class ConflictError(FoglineError):
 
 class BusyError(FoglineError):
     """Too much work is waiting."""
+
+
+class NetworkFault(NamedTuple):
+    kind: Literal["untrusted", "timeout", "other"]
+    words: str
+
+
+def network_fault(error: BaseException) -> NetworkFault:
+    """What lies behind a library's error, in the system's words: the library's own may quote the URL."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return NetworkFault("untrusted", cause.verify_message)
+        if isinstance(cause, TimeoutError):
+            return NetworkFault("timeout", "timed out")
+        if words := getattr(cause, "strerror", None):
+            return NetworkFault("other", words)
+        cause = cause.__cause__ or cause.__context__
+    return NetworkFault("other", type(error).__name__)

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import hmac
-import ssl
 import time
 from contextlib import suppress
 from importlib.metadata import version
@@ -13,6 +12,7 @@ import httpx
 
 from fogline.capture.network import tls_context
 from fogline.config.outputs import Webhook
+from fogline.runtime.errors import network_fault
 
 _MOST_WAIT_S = 300  # However long a receiver asks for: fog does not wait.
 _MOST_REPLY_BYTES = 2**16
@@ -74,14 +74,10 @@ def _asked_wait_s(reply: httpx.Response) -> float:
 
 
 def _cause(error: BaseException) -> str:
-    """Never in the library's words, which may quote the URL."""
-    if isinstance(error, TimeoutError):
-        return "it does not answer in time"
-    cause: BaseException | None = error
-    while cause is not None:
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            return f"its certificate is not trusted ({cause.verify_message}): trust it with SSL_CERT_FILE"
-        if words := getattr(cause, "strerror", None):
-            return f"it cannot be reached: {words}"
-        cause = cause.__cause__ or cause.__context__
-    return f"it cannot be reached: {type(error).__name__}"
+    match network_fault(error):
+        case "timeout", _:
+            return "it does not answer in time"
+        case "untrusted", words:
+            return f"its certificate is not trusted ({words}): trust it with SSL_CERT_FILE"
+        case fault:
+            return f"it cannot be reached: {fault.words}"
