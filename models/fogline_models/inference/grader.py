@@ -49,6 +49,7 @@ class Grader:
         self.fusion = Fusion(manifest)
         self.variants = {name: variant for name, (_, variant) in opened.items()}
         self.model = manifest.model
+        self.sites = manifest.sites
         self.input_size = manifest.input_size
         sessions = self._sessions.values()
         self.max_batch = min(min(batch_size or each.best_batch, GPU_BATCH_SIZES[-1]) for each in sessions)

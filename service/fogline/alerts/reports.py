@@ -67,6 +67,7 @@ class Sample:
     roi: Region | None = None
     jpeg: bytes | None = None
     digest: str | None = None
+    refresh_s: float | None = None  # How often a snapshot usually changes, if that is known.
 
 
 @dataclass(frozen=True)
