@@ -1,1 +1,36 @@
 """A picture in, a Reading out."""
+
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # Every process imports this package, and few need ONNX Runtime.
+    from fogline_models.inference.grader import Grader
+    from fogline_models.media.pixels import Pixels
+    from fogline_models.reading import Reading
+
+
+def grade(
+    picture: str | PathLike[str] | bytes | Pixels, model_dir: str | PathLike[str] | None = None
+) -> Reading:
+    """Grades a picture file, its bytes, or an RGB array. A bad picture raises a PictureError."""
+    from fogline_models.media.frames import Frame
+    from fogline_models.media.pixels import checked_rgb
+
+    match picture:
+        case str() | PathLike():
+            frame = Frame.from_file(Path(picture))
+        case bytes():
+            frame = Frame.from_bytes(picture)
+        case _:
+            frame = Frame.from_rgb(checked_rgb(picture))
+    grader = _grader(Path(model_dir) if model_dir else None)
+    return grader.grade([grader.prepare(frame)])[0]
+
+
+@cache
+def _grader(model_dir: Path | None) -> Grader:
+    from fogline_models.inference.grader import Grader
+
+    return Grader(model_dir)

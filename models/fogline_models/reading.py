@@ -1,4 +1,4 @@
-"""The one result type."""
+"""The one result type, and its scales. A distance that falls on a cut belongs to the clearer side."""
 
 from bisect import bisect_right
 from datetime import datetime
@@ -45,7 +45,7 @@ class Reading(BaseModel):
     camera: str | None = None
     time: datetime | None = Field(None, description="When the picture was captured, if known.")
     status: Literal["ok", "unusable"]
-    reason: str | None = Field(None, description=f"Why it is unusable: {', '.join(FAULTS)}.")
+    reason: str | None = Field(None, description=f"Why it is unusable: {', '.join(FAULTS)} or moved.")
     visibility_m: int | None = Field(
         None, description=f"Meteorological optical range. {CEILING_M} means this or more."
     )
@@ -53,8 +53,11 @@ class Reading(BaseModel):
         None, description="For a camera, the figure from this frame alone."
     )
     interval_m: tuple[int, int] | None = Field(None, description="An 80% interval for the visibility.")
-    sees_to_m: int | None = Field(None, description="Set when the view is too short to show thinner fog.")
-    grade: int | None = Field(None, description="From 1, the densest fog, to 6.")
+    sees_to_m: int | None = Field(
+        None,
+        description="Set when the view is too short to show thinner fog. It means: at least this.",
+    )
+    grade: int | None = Field(None, description="From 1, the densest fog, to 6. Null beyond a short view.")
     range: str | None = None
     level: Level | None = None
     probabilities: tuple[float, ...] | None = Field(None, description="Of grades 1 to 6.")

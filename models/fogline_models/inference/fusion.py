@@ -84,7 +84,7 @@ class Fusion:
             Estimate(
                 distribution,
                 self._fault(shares),
-                round(float(view) * SEEN_PER_METRE_OF_VIEW / 10) * 10,
+                max(round(float(view) * SEEN_PER_METRE_OF_VIEW / 10), 1) * 10,
                 region,
             )
             for distribution, shares, view, region in zip(
@@ -104,17 +104,17 @@ class Fusion:
         low_m, visibility_m, high_m = self.quantiles_m(estimate.distribution)
         # Fog itself hides how far the view goes, so the limit is given only where it is the tighter one.
         is_short = estimate.sees_to_m < min(visibility_m, CLEAR_M)
-        if is_short and high_m >= CLEAR_M:  # Doubt that comes of a short view is not fog.
-            visibility_m = high_m = CEILING_M
-        grade = grade_of(visibility_m)
+        known_m = estimate.sees_to_m if is_short else visibility_m
+        # A grade or a level is a claim, and the view must be long enough to back it.
+        grade = grade_of(visibility_m) if grade_of(known_m) == grade_of(visibility_m) else None
         return Reading(
             status="ok",
             visibility_m=visibility_m,
             interval_m=(low_m, high_m),
             sees_to_m=estimate.sees_to_m if is_short else None,
             grade=grade,
-            range=range_of(grade),
-            level=level_of(visibility_m),
+            range=range_of(grade) if grade else f"at least {known_m} m",
+            level=level_of(visibility_m) if level_of(known_m) == level_of(visibility_m) else None,
             probabilities=np.add.reduceat(estimate.distribution, self._grade_starts).round(3).tolist(),
             region=estimate.region,
             model=self._manifest.model,

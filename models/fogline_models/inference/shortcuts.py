@@ -1,18 +1,22 @@
-"""When one network is enough: in plainly clear air, and on a camera whose view has hardly changed."""
+"""Answers that need fewer networks: plainly clear air, a camera that has hardly changed, a flat picture."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fogline_models.inference.fusion import SEEN_PER_METRE_OF_VIEW, Estimate, Fusion, Outputs, softmax
+from fogline_models.inference.fusion import SEEN_PER_METRE_OF_VIEW, Fusion, Outputs, softmax
 from fogline_models.inference.sessions import gaps
 from fogline_models.media.pixels import Floats, Pixels
-from fogline_models.reading import CEILING_M, CLEAR_M, Fault
+from fogline_models.reading import CLEAR_M, Fault
 
 _LEAST_USABLE = 0.99
 # The networks differ on how far a view goes, and near the limit both are asked.
 _SHORTEST_VIEW_M = 1.25 * CLEAR_M / SEEN_PER_METRE_OF_VIEW
 _UNCHANGED_WITHIN = 0.1  # In cumulative probability.
+_FLAT_DEVIATION = 0.75  # In 8-bit levels.
+_CARD_SHARE = 0.7
+# A sensor clips night and glare to one level too, so black and white cards are left to the networks.
+_UNCLIPPED = slice(24, 232)
 
 
 def doubts(fusion: Fusion, network: str, outputs: Outputs) -> Floats:
@@ -29,19 +33,8 @@ def has_changed(now: Outputs, before: Outputs) -> NDArray[np.bool_]:
     return ~(moved < _UNCHANGED_WITHIN)
 
 
-def is_excused(fusion: Fusion, estimate: Estimate) -> bool:
-    """Whether its fog is put down to a short view. Metres decide that, so it takes every network."""
-    is_foggy = fusion.quantiles_m(estimate.distribution)[1] < CLEAR_M
-    return is_foggy and fusion.reading(estimate).visibility_m == CEILING_M
-
-
-_FLAT_DEVIATION = 0.75  # In 8-bit levels.
-_CARD_SHARE = 0.7
-# A sensor clips night and glare to one level too, so black and white cards are left to the networks.
-_UNCLIPPED = slice(24, 232)
-
-
 def plain_fault(picture: Pixels) -> Fault | None:
+    """For a picture too even to have come through a lens. Even in a whiteout, a lens darkens its corners."""
     if cv2.meanStdDev(picture)[1].max() < _FLAT_DEVIATION:
         return "blank"
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)[::2, ::2]

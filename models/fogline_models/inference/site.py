@@ -1,5 +1,6 @@
 """One camera's correction, fitted to a sensor beside it. It fades out on unfamiliar pictures."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
@@ -7,6 +8,7 @@ from typing import Self
 import cv2
 import numpy as np
 
+from fogline_models.inference.bundle import Bundle, site_file
 from fogline_models.media.pixels import Floats, Pixels, resized
 from fogline_models.reading import BEYOND_CEILING_M
 
@@ -100,3 +102,30 @@ class SiteCorrection:
         trust = np.minimum(nearest[:, None] / self.familiar, 1) ** 4
         blended = trust * fitted + (1 - trust) * distributions
         return sparing(distributions, blended, log_edges, float(self.spares_under_m))
+
+    def apply(
+        self,
+        distribution: Floats,
+        picture: Pixels,
+        opinions: Mapping[str, Mapping[str, Floats]],
+        log_edges: Floats,
+    ) -> Floats:
+        corrected: Floats = self.corrected(distribution[None], contrast_features(picture)[None], log_edges)[0]
+        return corrected
+
+
+class SiteCorrections:
+    def __init__(self, bundle: Bundle) -> None:
+        self._sites = {
+            each: SiteCorrection.load(bundle.verified(site_file(each))) for each in bundle.manifest.sites
+        }
+
+    def find(self, picture: Pixels, camera: str | None) -> SiteCorrection | None:
+        """By name; and where the picture or the correction has no name, by the view."""
+        if camera and camera in self._sites:
+            return self._sites[camera]
+        if not (candidates := [site for name, site in self._sites.items() if not (name and camera)]):
+            return None
+        view = layout(picture)
+        likeliest = max(candidates, key=lambda site: site.likeness(view))
+        return likeliest if likeliest.likeness(view) > 0 else None

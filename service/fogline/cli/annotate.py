@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from fogline.cli.grade_report import metres
+from fogline.cli.grade_report import figure
 from fogline_models.errors import writing_into
 from fogline_models.media.frames import Frame
 from fogline_models.reading import Reading
@@ -35,8 +35,7 @@ class Annotator:
 def _caption(reading: Reading) -> str:
     if reading.visibility_m is None:
         return f"unusable: {reading.reason}"
-    limit = f", sees to {reading.sees_to_m} m" if reading.sees_to_m else ""
-    return f"{metres(reading.visibility_m)}, grade {reading.grade}{limit}"
+    return f"{figure(reading)}, grade {reading.grade}" if reading.grade else figure(reading)
 
 
 def _drawn(frame: Frame, reading: Reading) -> Frame:

@@ -18,6 +18,13 @@ def metres(visibility_m: int) -> str:
     return f"{visibility_m}{'+' if visibility_m >= CEILING_M else ''} m"
 
 
+def figure(reading: Reading) -> str:
+    """The visibility as it may be said: a short view gives only a lower bound."""
+    if reading.visibility_m is None:
+        return "unusable"
+    return f">={reading.sees_to_m} m" if reading.sees_to_m else metres(reading.visibility_m)
+
+
 def printable(text: str) -> str:
     """A file's name cannot move the cursor or start a new row."""
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
@@ -35,7 +42,7 @@ def _row(reading: Reading) -> str:
     low_m, high_m = reading.interval_m
     sees_to = metres(reading.sees_to_m) if reading.sees_to_m else "-"
     interval = metres(high_m) if low_m == high_m else f"{low_m}-{metres(high_m)}"
-    return _ROW.format(metres(reading.visibility_m), interval, reading.grade, reading.level, sees_to, source)
+    return _ROW.format(figure(reading), interval, reading.grade or "-", reading.level or "-", sees_to, source)
 
 
 class GradePrinter:

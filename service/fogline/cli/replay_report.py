@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
 
-from fogline.cli.grade_report import metres, print_faults, printable
+from fogline.cli.grade_report import figure, print_faults, printable
 from fogline.views.replay import Replayed
 from fogline_training.data.timeline import Moment
 from fogline_training.evaluation.alert_scores import AlertScores, Watched, alert_scores
@@ -33,7 +33,7 @@ class ReplayPrinter:
             state = ": ".join(filter(None, [alert.severity, alert.advice])) if alert else "cleared"
             if state != self._in_force.get(moment.camera, "cleared"):
                 self._in_force[moment.camera] = state
-                cells = [moment.time.isoformat(), moment.camera, f"{metres(reading.visibility_m):>7}", state]
+                cells = [moment.time.isoformat(), moment.camera, f"{figure(reading):>7}", state]
                 print(printable("  ".join(filter(None, cells))))
 
     def conclude(self, fog_under_m: int) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogline.views.signature import Loss
+from fogline_models.inference.signature import Loss
 from fogline_models.media.pixels import Floats
 from fogline_models.reading import FOG_M
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from fogline.alerts.reports import Attachments, Graded, Insight, Sample, StoredPicture, Trend, Unchanged
 from fogline.views.evidence import weighed
-from fogline.views.signature import Loss, ViewSignature
 from fogline.views.smoothing import Smoothing
 from fogline.views.view import ClearView
 from fogline_models.inference.fusion import Estimate, Fusion
+from fogline_models.inference.signature import Loss, ViewSignature
 from fogline_models.reading import CEILING_M, Reading, Region
 
 MAX_VIEWS = 16

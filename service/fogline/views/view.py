@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from fogline.views.evidence import grows_with_distance
-from fogline.views.signature import Loss, ViewSignature
+from fogline_models.inference.signature import Loss, ViewSignature
 
 _FRAMES_TO_BE_READY = 3
 _LEARN_EVERY_S = 60

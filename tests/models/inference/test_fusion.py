@@ -84,9 +84,17 @@ def test_an_unusable_picture_has_a_reason_and_no_figures(fault):
     assert reading.model_dump(exclude_none=True) == {"status": "unusable", "reason": fault, "model": "m"}
 
 
-@pytest.mark.parametrize(("clear_logit", "visibility_m"), [(29.5, 2000), (0, 592)])
-def test_beyond_a_short_view_doubt_is_not_fog_but_plain_fog_is(clear_logit, visibility_m):
-    logits = sure_of(6, 10) + np.eye(10)[9] * clear_logit
-    [reading] = readings(fusion(a=FINE_CUTS_M), {"a": output(logits, view_m=60)})
-    assert (reading.visibility_m, reading.sees_to_m) == (visibility_m, 300)
-    assert reading.interval_m[0] < 600
+@pytest.mark.parametrize("view_m", range(20, 200, 10))
+def test_a_short_view_never_turns_doubt_into_clear_air(view_m):
+    logits = np.log([1e-9] * 5 + [0.88] + [1e-9] * 3 + [0.12])
+    long, short = (
+        readings(fusion(a=FINE_CUTS_M), {"a": output(logits, view_m=each)})[0] for each in (900, view_m)
+    )
+    assert short.visibility_m == long.visibility_m < 500
+    assert short.grade in (long.grade, None)
+
+
+@pytest.mark.parametrize("view_m", [10, 60, 138, 142, 198])
+def test_beyond_a_short_view_there_is_a_lower_bound_and_no_grade(view_m):
+    [reading] = readings(fusion(a=FINE_CUTS_M), {"a": output(sure_of(9, 10), view_m=view_m)})
+    assert (reading.grade, reading.level, reading.range) == (None, None, f"at least {5 * view_m} m")

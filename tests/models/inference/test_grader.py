@@ -1,10 +1,14 @@
 """The shipped bundle on synthetic pictures. The figures on real ones come from the accuracy benchmark."""
 
+from pathlib import Path
+
 import av
 import cv2
 import numpy as np
 import pytest
 
+from fogline_models import grade
+from fogline_models.errors import PictureError
 from fogline_models.inference.grader import Grader
 from fogline_models.media.frames import Frame
 from fogline_training.synthetic.road_view import RoadView
@@ -71,3 +75,13 @@ def test_readings_agree_across_decoders(grader, visibility_m):
     ]
     first, *others = (each.visibility_m for each in grader.grade([grader.prepare(frame) for frame in frames]))
     assert others == pytest.approx([first] * 3, rel=0.12)
+
+
+def test_a_file_its_bytes_and_its_array_are_graded_in_one_call(tmp_path):
+    pixels = RoadView(1).render(0, 120)
+    cv2.imwrite(path := str(tmp_path / "fog.png"), pixels[..., ::-1])
+    figures = [grade(each).visibility_m for each in (path, Path(path).read_bytes(), pixels)]
+    assert figures == pytest.approx([figures[2]] * 3, rel=0.05)
+    assert figures[2] < 500
+    with pytest.raises(PictureError, match="not float64"):
+        grade(pixels / 255)

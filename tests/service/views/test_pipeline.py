@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import av
 import cv2
 import numpy as np
@@ -96,16 +94,6 @@ def test_fog_that_creeps_in_is_read_as_both_networks_would_read_it(grader):
     readings, wholly_at = watched(grader, [(2 * step, round(900 * 0.93**step)) for step in range(36)])
     assert len(wholly_at) < 30
     assert all(quick_m == pytest.approx(full_m, rel=0.15) for quick_m, full_m in readings)
-
-
-def test_an_earlier_opinion_never_helps_to_put_fog_down_to_a_short_view(grader):
-    pixels = grader.prepare(Frame.from_rgb(clips.road(800)))
-    [full] = grader.assess([pixels])
-    short = full.opinions["dual_branch"] | {"log_view_m": np.full((1, 1), -2, np.float32)}
-    earlier = replace(full, opinions={**full.opinions, "dual_branch": short})
-    assert grader.fusion.reading(grader.fusion.estimates(earlier.opinions)[0]).visibility_m == 2000
-    [quick] = grader.reassess([pixels], ["k1"], [earlier])
-    assert grader.fusion.reading(quick).visibility_m == grader.fusion.reading(full).visibility_m < 1000
 
 
 @pytest.mark.parametrize("matrix", range(1, 15))

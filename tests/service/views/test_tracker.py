@@ -12,9 +12,9 @@ from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.reports import Sample, Unchanged
 from fogline.alerts.status import Status, expiry, fold
 from fogline.views.evidence import weighed
-from fogline.views.signature import Loss, ViewSignature
 from fogline.views.tracker import MAX_VIEWS, CameraTracker
 from fogline_models.inference.grader import Grader
+from fogline_models.inference.signature import Loss, ViewSignature
 from fogline_models.media.pixels import resized
 from fogline_training.synthetic.road_view import RoadView
 from tests.support.reports import at
