@@ -12,6 +12,7 @@ from fogline_models.errors import BundleError, describe_invalid
 FORMAT = 1
 MANIFEST_FILE = "bundle.json"
 CHECK_FILE = "check.npz"
+FITTED_FILE = "fitted.npy"  # Fingerprints of the pictures that it was trained or calibrated on.
 INPUT_NAME = "pictures"
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
