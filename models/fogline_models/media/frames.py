@@ -1,4 +1,4 @@
-"""One picture from any source, at any size on demand."""
+"""One picture from a file, an array or a video decoder, as RGB at any size on demand."""
 
 import threading
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 import cv2
 import numpy as np
 
+from fogline_models.errors import PictureError
 from fogline_models.media import pictures
 from fogline_models.media.pixels import Pixels, resized
 
@@ -19,24 +20,6 @@ if TYPE_CHECKING:
 # Colour matrices, by their H.273 numbers. FFmpeg refuses the rest, and brightness is much the same in all.
 _CONVERTIBLE, _UNSPECIFIED = (0, 1, 2, 4, 5, 6, 7, 9), 2
 _kept = threading.local()  # Setting a scaler up costs as much as using it.
-
-
-def _scaled(frame: av.VideoFrame, width: int, height: int) -> Pixels:
-    """Shrinks first and converts after, which takes half as long as both at once."""
-    from av.video.reformatter import VideoReformatter  # FFmpeg is slow to load, and pictures do without.
-
-    if frame.colorspace not in _CONVERTIBLE:
-        frame.colorspace = _UNSPECIFIED
-    if not hasattr(_kept, "scaler"):
-        _kept.scaler, _kept.converter = VideoReformatter(), VideoReformatter()
-    small = _kept.scaler.reformat(frame, width, height, "yuv422p", interpolation="AREA", threads=1)
-    rgb = _kept.converter.reformat(small, format="rgb24", threads=1)
-    return np.ascontiguousarray(rgb.to_ndarray(), dtype=np.uint8)
-
-
-if TYPE_CHECKING:
-    import av
-
 _FIRST_DECODE_SIDE = 256  # Enough for the networks, and a quarter of 1080 lines.
 
 
@@ -87,3 +70,20 @@ class Frame:
     def jpeg(self, max_side: int) -> bytes:
         bgr = cv2.cvtColor(self.fitted(max_side), cv2.COLOR_RGB2BGR)
         return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+
+def _scaled(frame: av.VideoFrame, width: int, height: int) -> Pixels:
+    """Shrinks first and converts after, which takes half as long as both at once."""
+    from av import FFmpegError  # FFmpeg is slow to load, and pictures do without.
+    from av.video.reformatter import VideoReformatter
+
+    if frame.colorspace not in _CONVERTIBLE:
+        frame.colorspace = _UNSPECIFIED
+    if not hasattr(_kept, "scaler"):
+        _kept.scaler, _kept.converter = VideoReformatter(), VideoReformatter()
+    try:
+        small = _kept.scaler.reformat(frame, width, height, "yuv422p", interpolation="AREA", threads=1)
+        rgb = _kept.converter.reformat(small, format="rgb24", threads=1)
+    except FFmpegError as error:
+        raise PictureError(f"the frame cannot be converted to RGB: {error.strerror}") from error
+    return np.ascontiguousarray(rgb.to_ndarray(), dtype=np.uint8)

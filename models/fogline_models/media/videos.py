@@ -1,6 +1,7 @@
-"""Frames from a video file at an interval, decoding as little as its keyframes allow."""
+"""Decodes video as little as keyframes allow: one keyframe alone, or a file's frames at an interval."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,10 @@ from fogline_models.errors import NotAPictureError, PictureError
 from fogline_models.media.frames import Frame
 from fogline_models.media.pictures import require_gradable_size
 
+# Containers alone: a playlist would have FFmpeg open other files and addresses.
+_OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf,h264,hevc"}
+_LONGEST_GAP_S = 3600  # In a transport stream, more is a clock that was set, not a pause.
+
 
 def decoded_alone(codec: av.VideoCodecContext, keyframe: av.Packet[Any]) -> av.VideoFrame | None:
     """The codec is left ready for any other keyframe, even after an FFmpegError."""
@@ -21,10 +26,6 @@ def decoded_alone(codec: av.VideoCodecContext, keyframe: av.Packet[Any]) -> av.V
     finally:
         codec.flush_buffers()
     return frames[-1] if frames else None
-
-
-# Containers alone: a playlist would have FFmpeg open other files and addresses.
-_OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf,h264,hevc"}
 
 
 def sampled_frames(path: Path, every_s: float) -> Iterator[tuple[float, Frame]]:
@@ -69,6 +70,9 @@ def _opened(path: Path) -> InputContainer:
     if not container.streams.video:
         container.close()
         raise NotAPictureError("the file has no video in it")
+    if container.streams.video[0].codec_context is None:
+        container.close()
+        raise PictureError("the video's codec is not one that fogline reads; convert it to H.264")
     return container
 
 
@@ -79,14 +83,32 @@ def _offset_s(stream: av.VideoStream, pts: int | None, number: int) -> float:
 
 
 def _packets(container: InputContainer) -> Iterator[tuple[float, av.Packet[av.VideoStream]]]:
+    """Where recordings were joined and the clock starts again, each part is moved to follow the last."""
     stream = container.streams.video[0]
-    packets = (packet for packet in container.demux(stream) if packet.size)
-    return ((_offset_s(stream, packet.pts, number), packet) for number, packet in enumerate(packets))
+    longest_gap_s = _LONGEST_GAP_S if _clock_may_jump(container) else math.inf
+    shift, step, last_dts = 0, 1, None
+    for number, packet in enumerate(packet for packet in container.demux(stream) if packet.size):
+        if packet.dts is not None:
+            gap = step if last_dts is None else packet.dts + shift - last_dts
+            if not -1 <= gap * (stream.time_base or 0) <= longest_gap_s:
+                shift += step - gap
+            elif gap > 0:
+                step = gap
+            packet.dts = last_dts = packet.dts + shift
+        if packet.pts is not None:
+            packet.pts += shift
+        yield _offset_s(stream, packet.pts, number), packet
+
+
+def _clock_may_jump(container: InputContainer) -> bool:
+    return bool(container.format.flags & av.format.Flags.ts_discont.value)
 
 
 def _stated_length_s(container: InputContainer) -> float:
     """0 where the file does not say how long its video is."""
     stream = container.streams.video[0]
+    if _clock_may_jump(container):  # FFmpeg only guesses, from the first and last timestamps.
+        return 0
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
     alone = len(container.streams) == 1 and not stream.start_time
@@ -96,6 +118,8 @@ def _stated_length_s(container: InputContainer) -> float:
 def _surveyed(container: InputContainer) -> tuple[float, float]:
     """The longest gap between keyframes and the length, in seconds, found without decoding."""
     stream = container.streams.video[0]
+    if not stream.codec_context.width:
+        raise PictureError("the video has no frames that can be decoded")
     require_gradable_size(stream.codec_context.width, stream.codec_context.height)
     marks_s, length_s = [0.0], 0.0
     for offset_s, packet in _packets(container):
@@ -117,12 +141,15 @@ def _due_keyframes(container: InputContainer, due: _Due) -> Iterator[tuple[float
 def _due_frames(container: InputContainer, due: _Due) -> Iterator[tuple[float, av.VideoFrame]]:
     stream = container.streams.video[0]
     stream.codec_context.thread_type = "AUTO"
-    for number, frame in enumerate(container.decode(stream)):
+    packets = itertools.chain((packet for _, packet in _packets(container)), [None])  # None drains the codec.
+    frames = (frame for packet in packets for frame in stream.codec_context.decode(packet))
+    for number, frame in enumerate(frames):
         if due(offset_s := _offset_s(stream, frame.pts, number)):
             yield offset_s, frame
 
 
 def _upright(frame: av.VideoFrame) -> Frame:
+    require_gradable_size(frame.width, frame.height)  # The size can change part of the way through.
     picture = Frame.from_video(frame)
     if quarter_turns := round(frame.rotation / 90) % 4:
         return Frame.from_rgb(

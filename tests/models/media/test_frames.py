@@ -1,4 +1,5 @@
 import io
+import re
 import struct
 import zlib
 
@@ -72,6 +73,28 @@ def test_a_truncated_picture_is_named_as_such(kind):
     data = saved(Image.fromarray(PLAIN), kind)
     with pytest.raises(PictureError, match="truncated"):
         Frame.from_bytes(data[: len(data) * 2 // 3])
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 2}], ids=str)
+def test_a_jpeg_may_lack_its_end_marker_but_no_picture_data(options):
+    data = saved(Image.fromarray(PLAIN), "JPEG", **options)
+    assert np.array_equal(Frame.from_bytes(data[:-2]).fitted(320), Frame.from_bytes(data).fitted(320))
+    scan_starts = [found.start() for found in re.finditer(rb"\xff\xda", data)]
+    for length in [*range(700, len(data) - 100, 397), *scan_starts]:
+        with pytest.raises(PictureError, match="truncated"):
+            Frame.from_bytes(data[:length])
+
+
+def test_an_animated_gif_gives_its_last_frame():
+    data = saved(Image.new("RGB", (320, 200)), "GIF", save_all=True, append_images=[Image.fromarray(PLAIN)])
+    assert difference(data, PLAIN) < 2
+
+
+def test_heic_is_refused_by_name_and_not_taken_for_video(tmp_path):
+    (path := tmp_path / "photo").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(100))
+    assert pictures.is_picture(path)
+    with pytest.raises(NotAPictureError, match="HEIC"):
+        Frame.from_file(path)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import contextlib
+
 import av
 import numpy as np
 import pytest
@@ -41,3 +43,38 @@ def test_a_playlist_is_not_followed(tmp_path):
     playlist.write_text("#EXTM3U\n#EXT-X-TARGETDURATION:10\n#EXTINF:10,\nclip.ts\n#EXT-X-ENDLIST\n")
     with pytest.raises(NotAPictureError):
         list(sampled_frames(playlist, 2))
+
+
+@pytest.mark.parametrize("keyframe_every", [10, 1000])
+@pytest.mark.parametrize("starts_s", [(0, 0, 0), (500, 0, 9000)])
+def test_joined_recordings_are_read_to_the_end(keyframe_every, starts_s, tmp_path):
+    parts = [
+        counting_clip(tmp_path / "part.ts", keyframe_every, output_ts_offset=str(start_s)).read_bytes()
+        for start_s in starts_s
+    ]
+    (path := tmp_path / "joined.ts").write_bytes(b"".join(parts))
+    sampled = list(sampled_frames(path, 5))
+    assert [offset_s for offset_s, _ in sampled] == pytest.approx([0, 5, 10, 15, 20, 25], abs=0.25)
+    assert [frame.rgb(32, 32).mean() for _, frame in sampled] == pytest.approx([0, 100] * 3, abs=8)
+
+
+def test_an_unknown_codec_is_named(tmp_path):
+    path = counting_clip(tmp_path / "clip.avi", 10, "mpeg4")
+    path.write_bytes(path.read_bytes().replace(b"FMP4", b"QQQQ"))
+    with pytest.raises(PictureError, match="codec"):
+        list(sampled_frames(path, 2))
+
+
+@pytest.mark.parametrize("name", ["clip.mp4", "clip.mkv", "clip.ts", "clip.avi"])
+def test_a_damaged_video_gives_frames_or_a_picture_error(name, tmp_path):
+    whole, random = counting_clip(tmp_path / name, 10).read_bytes(), np.random.default_rng(0)
+    graded = 0
+    for _ in range(25):
+        data = np.frombuffer(whole, np.uint8).copy()
+        data[random.integers(-700, 700, 4)] = random.integers(0, 256, 4)
+        (tmp_path / name).write_bytes(data.tobytes())
+        with contextlib.suppress(PictureError):
+            graded += sum(
+                frame.rgb(8, 8).shape == (8, 8, 3) for _, frame in sampled_frames(tmp_path / name, 5)
+            )
+    assert graded
