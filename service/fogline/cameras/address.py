@@ -13,6 +13,10 @@ WEB_SCHEMES = ("http", "https")
 _URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*)://(?P<rest>.*)")
 _ORIGIN = re.compile(r"[^/]+://[^/?#]*")
 _HOST_AND_PORT = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:\d{0,5})?")
+# What follows an `@` when it ends a login. `road@2x.jpg` is a file's name.
+_PICTURE_NAME = r"[\w.-]*\.(?:jpe?g|png|gif|webp|m3u8)(?:\?|$)"
+_AT_A_HOST = re.compile(rf"@(?!{_PICTURE_NAME}){_HOST_AND_PORT.pattern}(?:[/?#]|$)", re.IGNORECASE)
+_NO_USER_NAME = re.compile(r"\[.*\]|\d+(\.\d+){3}|localhost")
 _CLOUD_METADATA = ipaddress.ip_address("fd00:ec2::254")  # The IPv6 twin of 169.254.169.254.
 
 
@@ -43,6 +47,20 @@ def split_login(url: str) -> tuple[str, Login | None]:
     login, _, rest = rest.rpartition("@")
     username, _, password = login.partition(":")
     return f"{scheme_of(url)}://{rest}", Login(unquote(username), unquote(password))
+
+
+def check_no_hidden_login(url: str) -> None:
+    """`admin:2024/xyz@host` reads as the host `admin`, which would be sent the rest of the password."""
+    if "@" not in url or scheme_of(url) == "file":
+        return
+    rest = url.partition("://")[2]
+    authority = re.split(r"[/?#]", rest)[0]
+    host = re.sub(r":\d*$", "", authority)
+    may_be_user = not _NO_USER_NAME.fullmatch(host) and (host != authority or "." not in host)
+    if may_be_user and any(":" in rest[: at.start()] for at in _AT_A_HOST.finditer(rest)):
+        raise AddressError(
+            "the URL's `@` may end a login: give the password apart from the URL, or write the `@` as %40"
+        )
 
 
 def with_login(url: str, login: Login | None) -> str:
@@ -81,8 +99,12 @@ def resolve(host: str, flags: int = 0) -> list[str]:
     """The host's addresses. Connect to these, not to the name, which could resolve differently next time."""
     found = [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM, flags=flags)]
     for text in found:
-        address = ipaddress.ip_address(text)
-        address = getattr(address, "ipv4_mapped", None) or address
-        if address.is_link_local or address == _CLOUD_METADATA:
-            raise AddressError("link-local addresses are not allowed")
+        check_ip_address(text)
     return found
+
+
+def check_ip_address(text: str) -> None:
+    address = ipaddress.ip_address(text)
+    address = getattr(address, "ipv4_mapped", None) or address
+    if address.is_link_local or address == _CLOUD_METADATA:
+        raise AddressError("link-local addresses are not allowed")

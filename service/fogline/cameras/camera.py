@@ -1,10 +1,19 @@
 """What the user says about a camera."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 from fogline.cameras import address
 from fogline.runtime.errors import AddressError, SettingsError
@@ -13,6 +22,11 @@ MAX_CAMERAS = 50_000
 DEFAULT_INTERVAL_S = 10
 MAX_KM = 10_000
 _SMALLEST_SIDE = 0.01
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`~-]{1,100}")
+_PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
+
+# What opens a camera. None of it is shown, and none follows the camera to another host.
+SECRETS = frozenset({"username", "password", "password_env", "password_file", "headers", "proxy"})
 
 Origin = Literal["settings", "inventory", "api"]
 
@@ -30,6 +44,28 @@ def _fit_for_a_path(text: str) -> str:
     return text
 
 
+def _parse_headers(given: Any) -> Any:
+    """Checked as a whole, because an error's place would quote a name, and a mistyped one holds its value."""
+    if isinstance(given, str):  # A table's cell.
+        lines = [line.partition(":") for line in re.split(r"[|\n]", given) if line.strip()]
+        given = {name.strip(): value.strip() for name, _, value in lines}
+    for name, value in given.items() if isinstance(given, dict) else ():
+        is_text = isinstance(value, str) and value.isascii() and value.isprintable()
+        if not (_HEADER_NAME.fullmatch(str(name)) and is_text and 0 < len(value.strip()) <= 4000):
+            raise ValueError("a header is a name and a value: one line of up to 4,000 ASCII characters")
+        if name.lower() in ("content-length", "transfer-encoding"):
+            raise ValueError(f"{name} cannot be set, since a request for a picture has no body")
+    return given
+
+
+def _check_proxy(url: str) -> str:
+    if address.scheme_of(url) not in _PROXY_SCHEMES:
+        raise AddressError("a proxy's URL starts with http://, https://, socks5:// or socks5h://")
+    address.check_network_url(address.split_login(url)[0])
+    return url
+
+
+Headers = Annotated[dict[str, str], Field(max_length=20), BeforeValidator(_parse_headers)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Box = Annotated[tuple[Fraction, Fraction, Fraction, Fraction], AfterValidator(_ordered)]
 CameraId = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_fit_for_a_path)]
@@ -68,11 +104,14 @@ class CameraSpec(CameraOptions):
     url: Url = Field(repr=False, examples=["rtsp://camera.example/stream1"])
     username: Text | None = Field(None, repr=False)
     password: Text | None = Field(None, repr=False)
+    headers: Headers | None = Field(None, repr=False, description="For HTTP. Secret, like the password.")
 
 
 class Camera(CameraSpec):
     password_env: Text | None = None
     password_file: Path | None = None
+    ca_file: Path | None = None
+    proxy: Annotated[Url, AfterValidator(_check_proxy)] | None = Field(None, repr=False)
     in_service: bool = True
     origin: Origin = "settings"
     revision: int = 0  # Every change over REST makes the worker connect afresh, even one that is undone.
@@ -87,7 +126,9 @@ class Camera(CameraSpec):
         return {**fields, **found, "url": url}
 
     @model_validator(mode="after")
-    def _check_url(self) -> Self:
+    def _check_url(self, info: ValidationInfo) -> Self:
+        if info.mode != "json":  # A stored camera must load whatever its URL. Its feed checks it again.
+            address.check_no_hidden_login(self.url)
         scheme = address.scheme_of(self.url)
         known = scheme in address.RTSP_SCHEMES + address.WEB_SCHEMES
         if self.origin == "api" and not known:

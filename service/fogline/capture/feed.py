@@ -13,11 +13,10 @@ from fogline.alerts.status import expiry
 from fogline.cameras.address import RTSP_SCHEMES, WEB_SCHEMES, scheme_of
 from fogline.capture.file import FileSource
 from fogline.capture.http import HttpSource
-from fogline.capture.network import unreachable
 from fogline.capture.opencv import OpenCvSource
 from fogline.capture.rtsp import RtspSource
 from fogline.capture.sampling import Sampling
-from fogline.capture.source import CaptureError, Idle, Picture, SamePicture, Source, UntilDue
+from fogline.capture.source import CaptureError, Idle, Picture, SamePicture, Source, UntilDue, unreachable
 from fogline.runtime.clock import utc_now
 from fogline_models.errors import FoglineError
 

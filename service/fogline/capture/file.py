@@ -8,9 +8,8 @@ from av.container import InputContainer
 
 from fogline.capture.decoder import Decoder, Packet
 from fogline.capture.keyframes import KeyframeReader
-from fogline.capture.network import unreachable
 from fogline.capture.sampling import Sampling
-from fogline.capture.source import Events
+from fogline.capture.source import Events, unreachable
 
 _SLOWEST_FPS = 0.2
 

@@ -7,9 +7,8 @@ import httpx
 
 from fogline.capture.decoder import Decoder
 from fogline.capture.keyframes import KeyframeReader
-from fogline.capture.network import unreachable
 from fogline.capture.sampling import Sampling
-from fogline.capture.source import CaptureError, Events
+from fogline.capture.source import CaptureError, Events, unreachable
 from fogline_models.media.pictures import MAX_BYTES
 
 

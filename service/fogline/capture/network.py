@@ -1,39 +1,80 @@
-"""What RTSP and HTTP connections have in common: whom they trust, and how their failures are named."""
+"""What connections to cameras and to webhooks have in common: whom they trust, and how failures are named."""
 
+import os
 import ssl
+import tempfile
 from functools import cache
+from pathlib import Path
+from typing import IO
 
 import certifi
 
-from fogline.capture.source import CaptureError
+from fogline.runtime.errors import SettingsError
+
+OLD_CIPHERS = "ALL:!aNULL:@SECLEVEL=0"  # Only for a camera whose certificate goes unchecked anyway.
 
 
-def trusted_certificates() -> str:
-    """The file that SSL_CERT_FILE names, or the system's."""
-    return ssl.get_default_verify_paths().cafile or certifi.where()
+def authorities_file(ca_file: Path | None = None) -> str:
+    """`ca_file` alone, or else the public authorities together with those that SSL_CERT_FILE names."""
+    if ca_file:
+        _read_certificates(ca_file, "ca_file")
+        return str(ca_file)
+    system = ssl.get_default_verify_paths().openssl_cafile
+    public = system if Path(system).is_file() else certifi.where()
+    own = os.environ.get("SSL_CERT_FILE")
+    return f"/dev/fd/{_join_certificates(public, own).fileno()}" if own else public
 
 
 @cache
-def tls_context(verify: bool) -> ssl.SSLContext:
-    context = ssl.create_default_context(cafile=trusted_certificates())
-    if not verify:
-        context.check_hostname = False
-        context.verify_mode = ssl.CERT_NONE
+def _join_certificates(public: str, own: str) -> IO[bytes]:
+    """libcurl and FFmpeg each take one file. This one has no name, so a killed process leaves nothing."""
+    certificates = _read_certificates(Path(own), "SSL_CERT_FILE") + b"\n" + Path(public).read_bytes()
+    joined = tempfile.TemporaryFile()  # noqa: SIM115  It is open for as long as the process lives.
+    joined.write(certificates)
+    joined.flush()
+    return joined
+
+
+def _read_certificates(path: Path, setting: str) -> bytes:
+    try:
+        certificates = path.read_bytes()
+    except OSError as error:
+        raise SettingsError(f"the file that {setting} names cannot be read: {error.strerror}") from None
+    if b"CERTIFICATE-----" not in certificates:
+        raise SettingsError(f"the file that {setting} names holds no certificate in PEM format")
+    return certificates
+
+
+def tls_context(verify: bool = True, ca_file: Path | None = None) -> ssl.SSLContext:
+    return _tls_context(authorities_file(ca_file) if verify else None)
+
+
+@cache
+def _tls_context(authorities: str | None) -> ssl.SSLContext:
+    # Not the default context, whose strict checks refuse an authority made by a plain `openssl req -x509`.
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if authorities:
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        context.load_verify_locations(authorities)
+    else:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+        context.set_ciphers(OLD_CIPHERS)
     return context
 
 
-def unreachable(error: BaseException) -> CaptureError:
-    """Uses only the system's words for the cause: the libraries' messages quote the URL."""
+def describe_failure(error: BaseException, peer: str, remedy: str = "trust it with SSL_CERT_FILE") -> str:
+    """Why `peer` is out of reach, in the system's words: a library's own message may quote the URL.
+
+    `remedy` is added if the cause is a certificate.
+    """
     cause: BaseException | None = error
     while cause is not None:
         if isinstance(cause, ssl.SSLCertVerificationError):
-            advice = "trust it with SSL_CERT_FILE, or set verify_tls to false"
-            return CaptureError(
-                "offline", f"the certificate is not trusted ({cause.verify_message}): {advice}"
-            )
+            return f"{peer}'s certificate is not trusted ({cause.verify_message}): {remedy}"
         if isinstance(cause, TimeoutError):
-            return CaptureError("offline", "the camera does not answer")
+            return f"{peer} does not answer in time"
         if words := getattr(cause, "strerror", None):
-            return CaptureError("offline", f"cannot read from the camera: {words}")
+            return f"{peer} cannot be reached: {words}"
         cause = cause.__cause__ or cause.__context__
-    return CaptureError("offline", f"cannot read from the camera: {type(error).__name__}")
+    return f"{peer} cannot be reached: {type(error).__name__}"

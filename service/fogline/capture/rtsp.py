@@ -14,10 +14,10 @@ from fogline.cameras.address import resolve, with_login
 from fogline.cameras.camera import Camera
 from fogline.capture.decoder import Decoder
 from fogline.capture.keyframes import KeyframeReader
-from fogline.capture.network import tls_context, trusted_certificates, unreachable
+from fogline.capture.network import authorities_file, tls_context
 from fogline.capture.pace import SHORTEST_NAP_S, paced
 from fogline.capture.sampling import Sampling
-from fogline.capture.source import TIMEOUT_S, CaptureError, Events, refused_login
+from fogline.capture.source import TIMEOUT_S, CaptureError, Events, refused_login, unreachable
 
 _DEFAULT_PORTS = {"rtsp": 554, "rtsps": 322}
 _TRANSPORTS = "tcp,tls,udp,rtp"
@@ -67,7 +67,7 @@ def _target(camera: Camera) -> tuple[str, dict[str, str]]:
     parts = urlsplit(camera.url)
     options = _OPTIONS | {"rtsp_transport": camera.transport}
     if parts.scheme == "rtsps":
-        options |= {"tls_verify": str(int(camera.verify_tls)), "ca_file": trusted_certificates()}
+        options |= {"tls_verify": str(int(camera.verify_tls)), "ca_file": authorities_file(camera.ca_file)}
     if camera.origin != "api":
         return camera.url, options | {"protocol_whitelist": f"{_TRANSPORTS},rtsp,rtsps"}
     # FFmpeg gets the address that was checked, not the name. With RTSP itself off the list of protocols, it

@@ -6,11 +6,13 @@ from datetime import datetime
 from typing import Protocol
 
 from fogline.alerts.reports import TroubleState
+from fogline.capture.network import describe_failure
 from fogline_models.errors import FoglineError
 from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels
 
 TIMEOUT_S = 8.0
+TRUST_REMEDY = "name its authority in ca_file or SSL_CERT_FILE, or set verify_tls to false"
 
 
 @dataclass(frozen=True)
@@ -55,3 +57,7 @@ class Source(Protocol):
 
 def refused_login() -> CaptureError:
     return CaptureError("unauthorized", "the camera refused the login")
+
+
+def unreachable(error: BaseException) -> CaptureError:
+    return CaptureError("offline", describe_failure(error, "the camera", TRUST_REMEDY))

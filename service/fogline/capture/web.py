@@ -9,8 +9,8 @@ import httpx
 
 from fogline.cameras.address import WEB_SCHEMES, resolve
 from fogline.cameras.camera import Camera
-from fogline.capture.network import tls_context, unreachable
-from fogline.capture.source import TIMEOUT_S, CaptureError, refused_login
+from fogline.capture.network import tls_context
+from fogline.capture.source import TIMEOUT_S, CaptureError, refused_login, unreachable
 from fogline.runtime.errors import AddressError
 from fogline_models.media.pictures import MAX_BYTES
 

@@ -85,8 +85,54 @@ def test_a_password_can_come_from_a_variable_or_a_file(tmp_path, monkeypatch):
     assert Camera(**camera, password_env="ROAD_PASSWORD").login() == ("cam", "from variable")
 
 
+@pytest.mark.parametrize("origin", ["settings", "api"])
 @pytest.mark.parametrize(
-    "url", ["rtsp://admin:2024/x@camera.example/a", "rtsp://admin:2024?x@camera.example/a"]
+    "url",
+    [
+        "rtsp://admin:2024/xyz@host/s",
+        "rtsp://admin:2024?xyz@camera.example",
+        "rtsp://road.crew:2024/xyz@10.0.0.5:554/s",
+        "http://admin:2024/x@yz@[::1]/road@2x.jpg",
+        "http://roads/crew:2024xyz@camera.example/a.jpg",
+    ],
 )
-def test_digits_that_may_start_a_password_are_not_shown_as_a_port(url):
-    assert "2024" not in shown(split_login(url)[0])
+def test_a_login_that_reads_as_a_host_is_refused(url, origin):
+    with pytest.raises(ValidationError, match="may end a login") as refusal:
+        Camera(id="k1", url=url, origin=origin)
+    assert "2024" not in str(refusal.value) + shown(url)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://host:8080/road@2x.jpg?a=b",
+        "http://10.0.0.5:8080/a.cgi?user=cam&pwd=p@ss",
+        "https://cameras.example/a?contact=crew@roads.example",
+        "rtsp://host:554/a%40b/c",
+    ],
+)
+def test_an_at_sign_that_cannot_end_a_login_is_kept(url):
+    assert Camera(id="k1", url=url).url == url
+
+
+def test_headers_come_as_a_table_or_a_cell_and_are_never_shown():
+    camera = Camera(id="k1", url="http://host/a", headers="Referer: http://host/ | X-Key: hunter2")
+    assert camera.headers == {"Referer": "http://host/", "X-Key": "hunter2"}
+    assert Camera.model_validate_json(camera.model_dump_json()).headers == camera.headers
+    assert "hunter2" not in repr(camera.model_copy(update={"proxy": "http://a:hunter2@host"}))
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"headers": {"X-Key": "hunter2\r\nX-Other: 1"}},
+        {"headers": {"X-Key: hunter2": ""}},
+        {"headers": "X-Key hunter2"},
+        {"headers": {"Content-Length": "5"}},
+        {"proxy": "ftp://a:hunter2@host"},
+    ],
+)
+def test_a_bad_header_or_proxy_is_refused_without_quoting_it(option):
+    with pytest.raises(ValidationError) as refusal:
+        Camera(id="k1", url="http://host/a", **option)
+    assert "hunter2" not in str(refusal.value)

@@ -12,7 +12,7 @@ import trustme
 
 from fogline.alerts.reports import Sample, Trouble
 from fogline.cameras.camera import Camera
-from fogline.capture import freeze, network, opencv
+from fogline.capture import freeze, opencv
 from fogline.capture import rtsp as rtsp_module
 from fogline.capture.decoder import Decoder
 from fogline.capture.source import CaptureError
@@ -50,7 +50,7 @@ def test_a_wrong_password_is_unauthorized_and_is_not_tried_again_soon(rtsp, watc
 
 def test_a_dead_camera_and_a_wrong_path_are_offline_with_the_cause(rtsp, watch):
     dead = watch(f"rtsp://cam:{PASSWORD}@127.0.0.1:{free_port()}/road?token=t0ken").next()
-    assert (dead.state, dead.detail) == ("offline", "cannot read from the camera: Connection refused")
+    assert (dead.state, dead.detail) == ("offline", "the camera cannot be reached: Connection refused")
     assert "Server returned 40" in watch(rtsp.url("nowhere")).next().detail
 
 
@@ -193,10 +193,8 @@ def test_rtsps_checks_the_certificate_unless_told_not_to(tmp_path, clear_clip, w
         assert "certificate is not trusted" in watch(url).next().detail
         authority.cert_pem.write_to_path(tmp_path / "authority.pem")
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
-        network.tls_context.cache_clear()
         assert shows_the_road(watch(url).next())
         assert shows_the_road(watch(url, origin="api").next())
-    network.tls_context.cache_clear()
 
 
 @contextmanager
