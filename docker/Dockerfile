@@ -1,9 +1,9 @@
 # From the repository's root: docker build -f docker/Dockerfile -t fogline .
 # For NVIDIA GPUs, add: --build-arg EXTRAS='[gpu]'. CUDA then comes from wheels, and the driver from the host.
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 ARG EXTRAS=""
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md ./
+COPY pyproject.toml hatch_build.py constraints.txt README.md ./
 COPY models models
 COPY service service
 COPY training training
@@ -11,7 +11,7 @@ RUN --mount=type=cache,target=/root/.cache/pip \
     python -m venv /opt/fogline \
     && /opt/fogline/bin/pip install --constraint constraints.txt ".${EXTRAS}"
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 # The data folder is made here so that a volume mounted on it belongs to the user too.
 RUN useradd --uid 10001 --create-home fogline \
     && install --directory --owner fogline --group fogline --mode 700 \

@@ -1,0 +1,14 @@
+"""Installs programs from conda-forge into a folder, with no conda: conda_tools.py FOLDER PACKAGE..."""
+
+import asyncio
+import sys
+
+import rattler
+
+
+async def install(folder: str, *packages: str) -> None:
+    records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, folder, execute_link_scripts=False, show_progress=False)
+
+
+asyncio.run(install(*sys.argv[1:]))
