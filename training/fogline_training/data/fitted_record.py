@@ -23,7 +23,7 @@ def _day_print(label: Label) -> int:
 
 @dataclass(frozen=True)
 class FittedRecord:
-    """Files are known by their content. A camera's days are kept too: their other frames are much the same."""
+    """Files are known by their content. Each camera's days count too, as their other frames are so alike."""
 
     fingerprints: frozenset[int] = frozenset()
 
