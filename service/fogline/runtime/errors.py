@@ -1,4 +1,4 @@
-"""The service's branches of the exception tree. No message holds a URL or a password."""
+"""The service's errors, and the causes of libraries' errors. No message holds a URL or a password."""
 
 import ssl
 from typing import Literal, NamedTuple
@@ -23,7 +23,7 @@ class NotFoundError(FoglineError):
 
 
 class ConflictError(FoglineError):
-    """A camera with this id exists already, or the list of cameras is full."""
+    """The request does not fit how things stand: an id is taken, a list is full, or it is out of date."""
 
 
 class BusyError(FoglineError):

@@ -1,4 +1,4 @@
-"""Child processes that get their set-up through a pipe, not argv, and end when their parent does."""
+"""Starting and stopping processes. A child gets its set-up through a pipe, and ends when its parent does."""
 
 import logging
 import os
@@ -13,15 +13,6 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any, Self
 
-
-def stop_event() -> threading.Event:
-    stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        # Set from a thread: the handler may interrupt the main thread while it holds the event's own lock.
-        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-    return stop
-
-
 logger = logging.getLogger(__name__)
 
 # Each would otherwise give every process a thread pool, and every thread a heap.
@@ -31,6 +22,15 @@ _LEAN["GLIBC_TUNABLES"] = ":".join(
     f"glibc.malloc.{each}" for each in ("mxfast=0", f"trim_threshold={2**26}", f"mmap_threshold={2**25}")
 )
 _RESTART_AFTER_S = 1
+
+
+def stop_event() -> threading.Event:
+    """Set by SIGTERM or Ctrl-C."""
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        # Set from a thread: the handler may interrupt the main thread while it holds the event's own lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    return stop
 
 
 class Child:
