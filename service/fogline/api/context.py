@@ -1,4 +1,4 @@
-"""What the routes work with."""
+"""What the routes share: the running service, and a stored picture as an answer."""
 
 import json
 import threading

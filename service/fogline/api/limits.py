@@ -1,6 +1,7 @@
 """Limits on the size of a request, and on how many of each kind are served at once."""
 
 import asyncio
+import math
 from collections import Counter
 
 from fastapi import HTTPException
@@ -15,29 +16,30 @@ _MAX_JSON_BYTES = 2**16
 _MAX_UPLOAD_BYTES = MAX_BYTES + _MAX_JSON_BYTES  # Room for the multipart wrapping.
 _MOST_BYTES = {"/v1/grade": _MAX_UPLOAD_BYTES, "/v1/corrections": 2**19}  # A snapshot, in base64.
 _MAX_BYTES_IN_FLIGHT = 8 * _MAX_UPLOAD_BYTES
-_UPLOAD_S = 120
-_MAX_STREAMS = 100
-_MAX_OTHERS = 256
+_UPLOAD_S, _BODY_S = 120, 15
+_LANES = {"/v1/events": 100, "/healthz": math.inf, "/readyz": 32, "reads": 256, "writes": 256}
 
 
 class Limits:
-    """Uploads and event streams each have their own lane, so that neither can shut out health checks."""
+    """Each kind of request has its own lane, so that stalled bodies shut out no reader or health check."""
 
     def __init__(self, app: ASGIApp, max_uploads: int, counters: Counters) -> None:
         self._app, self._counters = app, counters
-        self._lanes = {"/v1/grade": max_uploads, "/v1/events": _MAX_STREAMS}
+        self._lanes = _LANES | {"/v1/grade": max_uploads}
         self._serving: Counter[str] = Counter()
         self._bytes_in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        lane = scope["path"] if scope["path"] in self._lanes else "other"
+        kind = "reads" if scope["method"] in ("GET", "HEAD") else "writes"
+        lane = scope["path"] if scope["path"] in self._lanes else kind
         most_bytes = _MOST_BYTES.get(scope["path"], _MAX_JSON_BYTES)
         if int(Headers(scope=scope).get("content-length", 0)) > most_bytes:
             return await problem(413, _too_large(most_bytes))(scope, receive, send)
-        if self._serving[lane] >= self._lanes.get(lane, _MAX_OTHERS):
+        if self._serving[lane] >= self._lanes[lane]:
             self._counters.add("requests_refused")
             return await problem(429, "too many requests are waiting")(scope, receive, send)
-        deadline: float | None = asyncio.get_running_loop().time() + _UPLOAD_S
+        allowed_s = _UPLOAD_S if scope["path"] in _MOST_BYTES else _BODY_S
+        deadline: float | None = asyncio.get_running_loop().time() + allowed_s
         received = 0
 
         async def receive_within_limits() -> Message:
@@ -46,7 +48,7 @@ class Limits:
                 async with asyncio.timeout_at(deadline):
                     message = await receive()
             except TimeoutError:
-                raise HTTPException(408, f"the body did not arrive within {_UPLOAD_S} s") from None
+                raise HTTPException(408, f"the body did not arrive within {allowed_s} s") from None
             if not message.get("more_body"):
                 deadline = None  # A long answer goes on listening, to notice that its client has left.
             received += len(message.get("body", b""))

@@ -25,7 +25,7 @@ _MEANINGS = {
     403: "The key may not do this, or the request came from another site's page.",
     404: "There is no such thing.",
     408: "The upload took too long.",
-    409: "The id is taken, or the list is full.",
+    409: "The id is taken, the list is full, or the request is out of date.",
     413: "The body is over the limit.",
     415: "The body is not a picture.",
     422: "The input is invalid.",

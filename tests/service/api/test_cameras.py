@@ -129,7 +129,6 @@ def test_no_answer_holds_a_secret_and_an_awkward_id_stays_text(api):
 def first_alert(lines):
     for line in lines:
         if line == "event: alert":
-            next(lines)
             return json.loads(next(lines).removeprefix("data: "))
     raise AssertionError("the stream ended")
 
