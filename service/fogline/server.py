@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import uvicorn
 from pydantic import SecretStr
@@ -17,6 +18,7 @@ from fogline.api.uploads import UploadGrader
 from fogline.cameras.reloading import CameraFiles
 from fogline.config.settings import Settings
 from fogline.outputs.delivery.dispatcher import Dispatcher
+from fogline.outputs.delivery.webhooks import WebhookSender
 from fogline.runtime.counters import Counters
 from fogline.runtime.errors import SettingsError
 from fogline.runtime.processes import Supervised
@@ -46,16 +48,11 @@ def running(settings: Settings) -> Iterator[Running]:
     with ExitStack() as stack:
         listener = stack.enter_context(_listener(settings))
         files = CameraFiles(settings)
-        uploads = stack.enter_context(
-            closing(
-                UploadGrader(
-                    Grader(settings.model, settings.device, settings.threads, batch_size=settings.batch_size)
-                )
-            )
-        )
+        grader = Grader(settings.model, settings.device, settings.threads, batch_size=settings.batch_size)
+        uploads = stack.enter_context(closing(UploadGrader(grader)))
         redis_url = settings.redis_url or SecretStr(stack.enter_context(embedded_redis(settings.data_dir)))
         store = stack.enter_context(closing(Store(redis_url.get_secret_value(), settings.retention)))
-        housekeeping = Housekeeping(store, files, settings)
+        housekeeping = Housekeeping(store, files, settings, grader)
         housekeeping.step()
         for_workers = {"redis_url": redis_url, "cameras": (), "webhooks": {}}
         _start_workers(stack, settings.model_copy(update=for_workers))
@@ -65,8 +62,11 @@ def running(settings: Settings) -> Iterator[Running]:
             _in_thread(stack, lambda: api.run([listener]), stop=lambda: setattr(api, "should_exit", True)),
             _in_thread(stack, lambda: housekeeping.run(service.stopping), stop=service.stopping.set),
         ]
-        for name in settings.webhooks:
-            dispatcher = Dispatcher(name, store, settings, service.stopping)
+        for name, webhook in settings.webhooks.items():
+            open_sender = partial(WebhookSender, name, settings, store.history)
+            dispatcher = Dispatcher(
+                name, open_sender, store, service.stopping, settings.lease_s, webhook.give_up_after_s
+            )
             threads.append(_in_thread(stack, dispatcher.run, stop=service.stopping.set))
         host, port = listener.getsockname()[:2]
         yield Running(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", service, threads)

@@ -66,17 +66,45 @@ class Server:
 
 
 class RedisServer(Server):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *options: object) -> None:
         port = free_port()
-        options = (
-            f"--bind 127.0.0.1 --port {port} --appendonly yes --appendfsync always --requirepass {PASSWORD}"
-        )
-        super().__init__([program("redis-server"), *options.split(), "--save", ""], folder, port)
+        folder.mkdir(exist_ok=True)
         self.url = f"redis://:{quote(PASSWORD, safe='')}@127.0.0.1:{port}"
         self.client: Any = redis.Redis.from_url(self.url, decode_responses=True)
+        usual = f"--bind 127.0.0.1 --port {port} --appendonly yes --appendfsync always"
+        logins = ["--requirepass", PASSWORD, "--masterauth", PASSWORD]
+        command = [program("redis-server"), *usual.split(), *logins, "--save", "", *map(str, options)]
+        super().__init__(command, folder, port)
+
+    def start(self, wait_until_loaded: bool = True) -> None:
+        super().start()
+        if wait_until_loaded:
+            eventually(self.has_loaded, every_s=0.02)
+
+    def has_loaded(self) -> bool:
+        return not self.client.info("persistence")["loading"]
+
+    def follow(self, primary: RedisServer) -> None:
+        """Becomes its replica."""
+        primary.client.config_set("repl-diskless-sync-delay", 0)
+        self.client.replicaof("127.0.0.1", primary.port)
+        eventually(lambda: self.client.info("replication")["master_link_status"] == "up", every_s=0.05)
 
     def entries(self, stream: str) -> list[dict[str, Any]]:
         return [json.loads(fields["data"]) for _, fields in self.client.xrange(f"fogline:{stream}")]
+
+
+class RedisSentinel(Server):
+    """Watches the primary as `fog`, and has a password of its own."""
+
+    def __init__(self, folder: Path, primary: RedisServer) -> None:
+        port = free_port()
+        (file := folder / "sentinel.conf").write_text(
+            f"bind 127.0.0.1\nport {port}\nrequirepass watcher\n"
+            f"sentinel monitor fog 127.0.0.1 {primary.port} 1\nsentinel auth-pass fog {PASSWORD}\n"
+        )
+        super().__init__([program("redis-server"), str(file), "--sentinel"], folder, port)
+        self.client: Any = redis.Redis("127.0.0.1", port, password="watcher", decode_responses=True)
 
 
 class MediaMtx(Server):

@@ -5,7 +5,19 @@ from importlib.metadata import version
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 
-from fogline.api import alerts, cameras, corrections, events, fog_banks, grade, health, metrics, outputs
+from fogline.api import (
+    alerts,
+    camera_list,
+    cameras,
+    corrections,
+    events,
+    fog_banks,
+    grade,
+    health,
+    metrics,
+    outputs,
+    webhooks,
+)
 from fogline.api.access import Access
 from fogline.api.console import add_console
 from fogline.api.context import Service
@@ -26,7 +38,18 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     # Access checks the key. This only describes it in the OpenAPI document.
     keyed = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=documented(401, 422))
-    for module in (grade, outputs, cameras, fog_banks, alerts, events, corrections, metrics):
+    for module in (
+        grade,
+        outputs,
+        webhooks,
+        cameras,
+        camera_list,
+        fog_banks,
+        alerts,
+        events,
+        corrections,
+        metrics,
+    ):
         keyed.include_router(module.router)
     app.include_router(keyed)
     app.include_router(health.router)

@@ -32,24 +32,24 @@ async def health() -> Health:
     return Health()
 
 
-@router.get("/readyz", responses={503: {"model": Readiness, "description": "Redis is unavailable."}})
+@router.get("/readyz", responses={503: {"model": Readiness, "description": "Redis takes no writes."}})
 def readiness(service: TheService, response: Response) -> Readiness:
     """Having no worker is only a warning: the API must stay reachable, to say that its cameras are stale."""
-    problems, workers, late = [], 0, 0
+    store, housekeeping = service.store, service.housekeeping
+    problems, warnings, workers = [], [], 0
     try:
-        service.store.check_format()
-        workers = len(service.store.fleet.members()[0])
-        late = sum(service.store.deliveries.delay_s(name) > _LATE_S for name in service.settings.webhooks)
-        if not service.housekeeping.has_loaded:
+        store.check_format()
+        workers = len(store.fleet.members()[0])
+        warnings = housekeeping.warnings() + ([] if workers else ["no worker is running"])
+        if late := sum(store.deliveries.delay_s(name) > _LATE_S for name in service.settings.webhooks):
+            warnings.append(f"webhooks that are over {_LATE_S} s behind: {late}; see the log")
+        if not housekeeping.has_loaded:
             problems.append("the camera list is not in Redis yet")
     except FoglineError as error:
-        problems.append(str(error))
+        problems.append(housekeeping.explain(error))
     if problems:
         response.status_code = 503
         response.headers["Retry-After"] = "2"
-    warnings = service.housekeeping.warnings() + ([] if workers or problems else ["no worker is running"])
-    if late:
-        warnings.append(f"webhooks that are over {_LATE_S} s behind: {late}; see the log")
     grader = service.uploads.grader
     return Readiness(
         ready=not problems,

@@ -1,15 +1,18 @@
-"""The API's background work: loading camera files, and noticing alerts that no worker looks after."""
+"""The API's background work: loading the camera files, marking lapsed alerts, and logging what is wrong."""
 
 import logging
 import threading
 import time
 
 from fogline.alerts.status import lapsed
+from fogline.api.warnings import Notice, find_warnings
 from fogline.cameras.reloading import CameraFiles
 from fogline.config.settings import Settings
 from fogline.runtime.clock import utc_now
 from fogline.runtime.errors import StoreError
+from fogline.store.embedded import disk_trouble
 from fogline.store.store import Rules, Store
+from fogline_models.inference.grader import Grader
 
 logger = logging.getLogger(__name__)
 
@@ -17,18 +20,24 @@ _EVERY_S = 1
 
 
 class Housekeeping:
-    def __init__(self, store: Store, files: CameraFiles, settings: Settings) -> None:
-        self._store, self._files, self._settings = store, files, settings
+    def __init__(self, store: Store, files: CameraFiles, settings: Settings, grader: Grader) -> None:
+        self._store, self._files, self._settings, self._grader = store, files, settings, grader
         self._in_touch_since: float | None = None
-        self._in_outage = False
+        self._outage: str | None = None
         self._must_load = True
         self._durability: list[str] = []
+        self._logged: set[str] = set()
         self.has_loaded = False
 
     def warnings(self) -> list[str]:
-        """Readiness needs no key, so the faults themselves go only to the log."""
-        count = len(self._files.faults)
-        return self._durability + ([f"faults in the camera files: {count}; see the log"] if count else [])
+        return [notice.text for notice in self._notices()]
+
+    def _disk_trouble(self) -> str | None:
+        return None if self._settings.redis_url else disk_trouble(self._settings.data_dir)
+
+    def explain(self, error: Exception) -> str:
+        """Why Redis has failed, as far as can be told from here."""
+        return "; ".join(filter(None, [str(error), self._disk_trouble()]))
 
     def run(self, stop: threading.Event) -> None:
         while not stop.wait(_EVERY_S):
@@ -37,27 +46,38 @@ class Housekeeping:
     def step(self) -> None:
         self._must_load |= self._files.refresh()
         try:
+            self._check_store()
             self._load_cameras()
             self._mark_lapsed_alerts()
+            self._log_new_warnings()
         except StoreError as error:
-            if not self._in_outage:
-                logger.error("%s", error)
-            self._in_touch_since, self._in_outage = None, True
+            if (outage := self.explain(error)) != self._outage:
+                logger.error("%s", outage)
+            self._in_touch_since, self._outage = None, outage
+        else:
+            if self._outage:
+                logger.info("Redis is back")
+            self._outage = None
+
+    def _check_store(self) -> None:
+        self._store.check_format()
+        if self._in_touch_since is None:
+            self._durability = self._store.durability_warnings()
+            self._in_touch_since = time.monotonic()
 
     def _load_cameras(self) -> None:
-        if self._in_touch_since is None:
-            self._store.check_format()
-            self._durability = self._store.durability_warnings()
-            for warning in self._durability:
-                logger.warning("%s", warning)
-            self._in_touch_since, self._in_outage = time.monotonic(), False
-        if self._must_load or self._store.registry.is_blank():
+        if self._store.rules() is None:
+            if self.has_loaded:
+                self._store.record_data_loss(utc_now())
+            self._must_load = True
+        if self._must_load:
             for webhook in self._settings.webhooks:  # Before any camera can raise an alert.
                 self._store.deliveries.enrol(webhook)
             self._store.set_rules(Rules.of(self._settings))
             self._store.registry.load(self._files.cameras, self._files.complete)
             self._must_load, self.has_loaded = False, True
             logger.info("cameras listed in files: %d", len(self._files.cameras))
+        self._store.registry.finish_leaving()
         self._store.registry.all()  # Parses a changed list now, so that no request has to.
 
     def _mark_lapsed_alerts(self) -> None:
@@ -66,3 +86,15 @@ class Housekeeping:
             return
         for camera in self._store.statuses.alerting(lapsed_by=utc_now()):
             self._store.statuses.amend(camera, lambda status: lapsed(status, utc_now()))
+
+    def _notices(self) -> list[Notice]:
+        count = len(self._files.faults)
+        faults = f"faults in the camera files: {count}; see the log" if count else None
+        own = [Notice(text) for text in (*self._durability, self._disk_trouble(), faults) if text]
+        return [*own, *find_warnings(self._store, self._settings, self._grader)]
+
+    def _log_new_warnings(self) -> None:
+        lines = {notice.with_names for notice in self._notices()}
+        for line in sorted(lines - self._logged):
+            logger.warning("%s", line)
+        self._logged = lines

@@ -1,18 +1,16 @@
-"""Alerts as CAP, cameras as GeoJSON, history as CSV, and a way to try a webhook."""
+"""Alerts as CAP, cameras as GeoJSON, and history as CSV."""
 
 from datetime import datetime, timedelta
 from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import AwareDatetime
 
-from fogline.alerts.events import AlertEvent
+from fogline.alerts.place import PlacedEvent
 from fogline.api.context import TheService
 from fogline.api.problems import documented
 from fogline.api.schemas import PastReading, condition
-from fogline.outputs.delivery import webhooks
-from fogline.outputs.delivery.messages import camera_of, trial_message
 from fogline.outputs.formats import atom, cap, geojson, spreadsheet
 from fogline.runtime.clock import utc_now
 from fogline.runtime.errors import NotFoundError
@@ -40,7 +38,7 @@ def alert_as_cap(
     life = store.history.alert_events(alert_id) or [each for each in _in_force(store) if each.id == alert_id]
     if not (wanted := [event for event in life if sequence in (None, event.sequence)]):
         raise NotFoundError("there is no such alert or event")
-    message = cap.alert(wanted[-1], life, camera_of(wanted[-1], store), service.settings)
+    message = cap.alert(wanted[-1], life, service.settings)
     return Response(message, media_type=cap.MEDIA_TYPE)
 
 
@@ -51,7 +49,7 @@ def alerts_as_feed(request: Request, service: TheService) -> Response:
     # In this order, an alert that clears in between is listed as cleared, not left out.
     latest = {event.id: event for event in [*_in_force(store), *_cleared_since(store, now - _CANCELS_STAY)]}
     site = service.settings.public_url or str(request.base_url).rstrip("/")
-    text = atom.atom(list(latest.values()), store.registry.all(), service.settings, site, now)
+    text = atom.atom(list(latest.values()), service.settings, site, now)
     return Response(text, media_type=atom.MEDIA_TYPE)
 
 
@@ -74,30 +72,16 @@ def readings_as_csv(camera_id: str, service: TheService, since: AwareDatetime | 
     return Response(spreadsheet.table(rows), headers=name, media_type="text/csv")
 
 
-class Trial(BaseModel):
-    delivered: bool
-    detail: str | None = Field(description="Why not.")
-
-
-@router.post("/webhooks/{name}/test", responses=documented(404))
-async def try_webhook(name: str, service: TheService) -> Trial:
-    """Send one signed test message, now, and say what became of it."""
-    if (webhook := service.settings.webhooks.get(name)) is None:
-        raise NotFoundError("the settings have no webhook of this name")
-    async with webhooks.client() as http:
-        failure = await webhooks.send(http, webhook, trial_message(webhook, service.settings, utc_now()))
-    return Trial(delivered=failure is None, detail=failure.cause if failure else None)
-
-
-def _in_force(store: Store) -> list[AlertEvent]:
+def _in_force(store: Store) -> list[PlacedEvent]:
     """As last published, since a CAP message must not change under its identifier."""
-    return [status.watch.alert for status in store.statuses.alerting().values() if status.watch.alert]
+    statuses = store.statuses.alerting().values()
+    return store.history.last_published([status.watch.alert for status in statuses if status.watch.alert])
 
 
-def _cleared_since(store: Store, time: datetime) -> list[AlertEvent]:
+def _cleared_since(store: Store, time: datetime) -> list[PlacedEvent]:
     position, cleared = f"{round(time.timestamp() * 1000)}-0", []
     while page := store.history.after({"alert": position}):
-        events = (AlertEvent.model_validate_json(entry.data) for entry in page)
+        events = (store.history.parse_event(entry.data) for entry in page)
         cleared += [event for event in events if event.kind == "cleared"]
         position = page[-1].position
     return cleared

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
 from fogline.cameras import address
 
+MAX_WEBHOOKS = 100
 _KEY_PREFIX = "whsec_"
 _FEWEST_KEY_BYTES, _MOST_KEY_BYTES = 24, 64
 

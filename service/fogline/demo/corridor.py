@@ -12,7 +12,6 @@ import cv2
 import numpy as np
 
 from fogline.cameras.camera import Camera
-from fogline.outputs.formats.simulation import SIMULATED_PREFIX
 from fogline.runtime.errors import SettingsError
 from fogline_models.media.frames import Frame
 from fogline_training.synthetic.road_view import RoadView
@@ -101,9 +100,10 @@ class Corridor:
 
 def _camera(km: int, base_url: str) -> Camera:
     return Camera(
-        id=f"{SIMULATED_PREFIX}km{km}",
+        id=f"simulated-km{km}",
         url=f"{base_url}/{km}.jpg",
         name=_SITES[km].name,
         route="Simulated road",
         km=km,
+        simulated=True,
     )

@@ -1,15 +1,18 @@
-"""Each webhook's place in the alerts stream: a consumer group, and a lease that one API at a time holds."""
+"""Each webhook's progress: a consumer group on the alerts stream, a lease, and the events set aside."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 import redis
 
+from fogline.config.settings import Retention
+from fogline.runtime.errors import NotFoundError
 from fogline.store import keys
 from fogline.store.connection import Redis, reaching_redis
 from fogline.store.leases import Leases
 
-Result = Literal["delivered", "failed", "dropped"]
+Result = Literal["delivered", "failed", "dropped", "set_aside"]
 
 # Every API reads under one name, so whichever takes the lease finds what the last one left unfinished.
 _CONSUMER = "fogline"
@@ -22,11 +25,22 @@ class PendingEvent(NamedTuple):
 
     @property
     def written_at(self) -> datetime:
-        return datetime.fromtimestamp(_ms(self.position) / 1000, UTC)
+        return _time(self.position)
+
+
+class RefusedEvent(NamedTuple):
+    position: str  # In the webhook's own stream of events that were set aside.
+    data: bytes
+    cause: str
+
+    @property
+    def set_aside_at(self) -> datetime:
+        return _time(self.position.encode())
 
 
 class Deliveries:
-    def __init__(self, redis: Redis) -> None:
+    def __init__(self, redis: Redis, retention: Retention) -> None:
+        self._retention = retention
         self._redis = redis
         self._leases = Leases(redis)
 
@@ -57,13 +71,38 @@ class Deliveries:
         return unsettled
 
     @reaching_redis()
-    def record(self, webhook: str, pending: PendingEvent, result: Result) -> None:
+    def record(self, webhook: str, pending: PendingEvent, result: Result, cause: str = "") -> None:
         """Any result but `failed` settles the event."""
         with self._redis.pipeline() as pipe:
+            if result == "set_aside":
+                entry = {"data": pending.data, "cause": cause}
+                pipe.xadd(keys.set_aside(webhook), entry, maxlen=self._retention.alert_events)
             if result != "failed":
                 pipe.xack(keys.ALERTS, keys.webhook_group(webhook), pending.position)
             pipe.hincrby(keys.COUNTS, count_name(webhook, result))
             pipe.execute()
+
+    @reaching_redis()
+    def refused(self, webhook: str, limit: int) -> list[RefusedEvent]:
+        """The events that are set aside, oldest first."""
+        return self._refused_between(webhook, "-", "+", limit)
+
+    @reaching_redis()
+    def refused_at(self, webhook: str, position: str) -> RefusedEvent:
+        if not (found := self._refused_between(webhook, position, position, 1)):
+            raise NotFoundError("this webhook has no event set aside under this id")
+        return found[0]
+
+    @reaching_redis()
+    def count_refused(self, webhooks: Collection[str]) -> dict[str, int]:
+        with self._redis.pipeline(transaction=False) as pipe:
+            for webhook in webhooks:
+                pipe.xlen(keys.set_aside(webhook))
+            return dict(zip(webhooks, pipe.execute(), strict=True))
+
+    @reaching_redis()
+    def discard(self, webhook: str, refused: RefusedEvent) -> None:
+        self._redis.xdel(keys.set_aside(webhook), refused.position)
 
     @reaching_redis()
     def delay_s(self, webhook: str) -> float:
@@ -80,6 +119,12 @@ class Deliveries:
         seconds, microseconds = self._redis.time()
         return max(0, (int(seconds) * 1000 + int(microseconds) // 1000 - _ms(position)) / 1000)
 
+    def _refused_between(self, webhook: str, first: str, last: str, limit: int) -> list[RefusedEvent]:
+        return [
+            RefusedEvent(position.decode(), fields[b"data"], fields[b"cause"].decode())
+            for position, fields in self._redis.xrange(keys.set_aside(webhook), first, last, limit)
+        ]
+
     def _read(self, webhook: str, start: str, block_ms: int | None = None) -> PendingEvent | None:
         group = keys.webhook_group(webhook)
         for _, entries in self._redis.xreadgroup(group, _CONSUMER, {keys.ALERTS: start}, 1, block_ms):
@@ -90,6 +135,10 @@ class Deliveries:
 
 def count_name(webhook: str, result: Result) -> str:
     return f"webhook:{webhook}:{result}"
+
+
+def _time(position: bytes) -> datetime:
+    return datetime.fromtimestamp(_ms(position) / 1000, UTC)
 
 
 def _ms(position: bytes) -> int:

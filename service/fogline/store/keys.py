@@ -1,4 +1,4 @@
-"""Every key in Redis. A change to any key's layout needs a new FORMAT."""
+"""Every key in Redis. A change that makes stored data unreadable needs a new FORMAT."""
 
 FORMAT = 1
 
@@ -8,6 +8,11 @@ READINGS = "fogline:readings"
 ALERTS = "fogline:alerts"
 CAMERAS = "fogline:cameras"
 CAMERAS_VERSION = "fogline:cameras-version"
+MISSING_CAMERAS = "fogline:missing-cameras"
+LEAVING_CAMERAS = "fogline:leaving-cameras"
+FIRST_PLACES = "fogline:first-places"  # Where each camera stood before its first edit, for 0.2.0's events.
+WRITE_PROBE = "fogline:write-probe"
+DATA_LOST_AT = "fogline:data-lost-at"
 ALERTING = "fogline:alerting"
 WORKERS = "fogline:workers"
 COUNTS = "fogline:counts"
@@ -52,6 +57,10 @@ def correction_picture(correction_id: str) -> str:
 
 def webhook_lease(name: str) -> str:
     return f"fogline:webhook-lease:{name}"
+
+
+def set_aside(webhook: str) -> str:
+    return f"fogline:set-aside:{webhook}"
 
 
 def webhook_group(name: str) -> str:

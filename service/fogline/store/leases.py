@@ -1,29 +1,42 @@
-"""A lease is a redis-py Lock whose token is its holder's id. Its scripts are run here in pipelines."""
+"""A lease is a key that holds its holder's id, and runs out unless it is renewed."""
 
 from collections.abc import Iterable
 
-from redis.lock import Lock
-
 from fogline.store.connection import Redis
+
+_HOLD = """
+local held = {}
+for index, key in ipairs(KEYS) do
+    local holder = redis.call('GET', key)
+    held[index] = 0
+    if not holder or holder == ARGV[1] then
+        redis.call('SET', key, ARGV[1], 'PX', ARGV[2])
+        held[index] = 1
+    end
+end
+return held
+"""
+_RELEASE = """
+for _, key in ipairs(KEYS) do
+    if redis.call('GET', key) == ARGV[1] then
+        redis.call('DEL', key)
+    end
+end
+"""
 
 
 class Leases:
+    """A worker holds thousands, so each call handles many in one step, which redis-py's Lock cannot."""
+
     def __init__(self, redis: Redis) -> None:
-        self._redis = redis
-        self._reacquire = redis.register_script(Lock.LUA_REACQUIRE_SCRIPT)
-        self._release = redis.register_script(Lock.LUA_RELEASE_SCRIPT)
+        self._hold = redis.register_script(_HOLD)
+        self._release = redis.register_script(_RELEASE)
 
     def hold(self, leases: Iterable[str], holder: str, lease_s: float) -> list[bool]:
         """Takes each that is free and renews each that is the holder's. Says of each whether it is held."""
-        lease_ms = round(lease_s * 1000)
-        with self._redis.pipeline(transaction=False) as pipe:
-            for key in leases:
-                pipe.set(key, holder, nx=True, px=lease_ms)
-                self._reacquire([key], [holder, lease_ms], client=pipe)
-            return [bool(renewed) for renewed in pipe.execute()[1::2]]
+        keys = list(leases)
+        return [bool(held) for held in self._hold(keys, [holder, round(lease_s * 1000)])] if keys else []
 
     def release(self, leases: Iterable[str], holder: str) -> None:
-        with self._redis.pipeline(transaction=False) as pipe:
-            for key in leases:
-                self._release([key], [holder], client=pipe)
-            pipe.execute()
+        if keys := list(leases):
+            self._release(keys, [holder])

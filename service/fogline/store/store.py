@@ -1,6 +1,7 @@
-"""One connection pool, and the parts of the store that share it."""
+"""The store as a whole: its parts on one connection pool, the shared rules, and Redis's own health."""
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from typing import Self
 
 import redis
@@ -12,7 +13,7 @@ from fogline.cameras.camera import Camera
 from fogline.config.settings import Retention, Settings
 from fogline.runtime.errors import SettingsError
 from fogline.store import keys
-from fogline.store.connection import connect, reaching_redis
+from fogline.store.connection import connect, following_failover, reaching_redis
 from fogline.store.corrections import Corrections
 from fogline.store.deliveries import Deliveries
 from fogline.store.fleet import Fleet
@@ -21,8 +22,14 @@ from fogline.store.history import HistoryStore
 from fogline.store.registry import Registry
 from fogline.store.statuses import StatusStore
 
+# With these, Redis has an alert on disk before it answers the worker or shows it to any reader.
+DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
+_DATA_LOSS_SHOWN_FOR = timedelta(days=1)
+
 
 class Rules(BaseModel):
+    """The settings that the API hands to every worker, so that all judge alike."""
+
     model_config = ConfigDict(frozen=True)
 
     interval_s: float
@@ -34,10 +41,6 @@ class Rules(BaseModel):
         return cls(interval_s=settings.interval_s, alerts=settings.alerts, retention=settings.retention)
 
 
-# With these, Redis has an alert on disk before it answers the worker or shows it to any reader.
-DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
-
-
 class Store:
     def __init__(self, url: str, retention: Retention) -> None:
         self._redis = connect(url)
@@ -47,7 +50,7 @@ class Store:
         self.fleet = Fleet(self._redis)
         self.freshness = FreshnessStore(self._redis)
         self.corrections = Corrections(self._redis)
-        self.deliveries = Deliveries(self._redis)
+        self.deliveries = Deliveries(self._redis, retention)
 
     def cameras(self) -> Iterator[tuple[Camera, Status]]:
         listed = self.registry.all()
@@ -59,6 +62,7 @@ class Store:
 
     @reaching_redis()
     def rules(self) -> Rules | None:
+        """None in a new Redis, and in one that has lost its data."""
         return Rules.model_validate_json(text) if (text := self._redis.get(keys.RULES)) else None
 
     def close(self) -> None:
@@ -66,12 +70,22 @@ class Store:
 
     @reaching_redis()
     def check_format(self) -> None:
-        if (found := self._redis.get(keys.FORMAT_KEY)) is None:
-            self._redis.set(keys.FORMAT_KEY, keys.FORMAT, nx=True)
-        elif found.decode() != str(keys.FORMAT):
+        """Also proves that Redis takes a write. Called regularly, it is how a process follows a failover."""
+        with following_failover(self._redis), self._redis.pipeline() as pipe:
+            pipe.set(keys.WRITE_PROBE, 1).set(keys.FORMAT_KEY, keys.FORMAT, nx=True).get(keys.FORMAT_KEY)
+            found = pipe.execute()[-1]
+        if found.decode() != str(keys.FORMAT):
             raise SettingsError(
                 f"Redis holds data in format {found.decode()}; this fogline reads format {keys.FORMAT}"
             )
+
+    @reaching_redis()
+    def record_data_loss(self, time: datetime) -> None:
+        self._redis.set(keys.DATA_LOST_AT, time.isoformat(), ex=_DATA_LOSS_SHOWN_FOR)
+
+    @reaching_redis()
+    def data_lost_at(self) -> datetime | None:
+        return datetime.fromisoformat(text.decode()) if (text := self._redis.get(keys.DATA_LOST_AT)) else None
 
     @reaching_redis()
     def durability_warnings(self) -> list[str]:

@@ -15,11 +15,13 @@ from prometheus_client.parser import text_string_to_metric_families
 from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.status import fold
 from fogline.runtime.clock import utc_now
+from tests.support.events import raised
 from tests.support.receiver import Receiver
 from tests.support.reports import graded
 from tests.support.servers import free_port, program
 from tests.support.service import metric
 from tests.support.waiting import eventually
+from tests.support.web import Reply
 
 SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
 ODD_ID = '=雾"\\'
@@ -92,6 +94,69 @@ def test_an_alert_in_force_has_a_message_even_once_its_events_are_gone(api, redi
     redis_server.client.delete(*redis_server.client.keys(f"*{alert_id}"))
     assert cap_field(api.get(f"/v1/alerts/{alert_id}/cap").content, "areaDesc") == "long"
     assert alert_id in api.get("/v1/alerts.atom").text
+
+
+def test_a_past_message_outlasts_an_edit_and_the_removal_of_its_camera(api, receiver):
+    alert_id = foggy(api, "simulated-but-real", **PLACE)
+    path = f"/v1/alerts/{alert_id}/cap"
+    first = api.get(path).content
+    assert cap_field(first, "status") == "Actual"
+    edit = {"name": "Elsewhere", "km": 77, "latitude": 40, "simulated": True}
+    api.patch("/v1/cameras/simulated-but-real", json=edit).raise_for_status()
+    assert api.get(path).content == first
+    assert "Elsewhere" not in api.get("/v1/alerts.atom").text
+    api.delete("/v1/cameras/simulated-but-real").raise_for_status()
+    assert api.get(path, params={"sequence": 1}).content == first
+    cancel = api.get(path).content
+    assert [cap_field(cancel, name) for name in ("areaDesc", "status")] == ["G42 km 77, Elsewhere", "Test"]
+
+
+@pytest.mark.parametrize(("camera", "status"), [("old", "Actual"), ("simulated-km4", "Test")])
+def test_an_event_stored_with_no_place_keeps_the_message_it_had(api, redis_server, camera, status):
+    api.post(
+        "/v1/cameras", json={"id": camera, "url": "rtsp://127.0.0.1/a", "name": "Ford"}
+    ).raise_for_status()
+    event = raised(camera)
+    redis_server.client.xadd("fogline:alerts", {"data": event.model_dump_json()})
+    first = api.get(f"/v1/alerts/{event.id}/cap").content
+    assert [cap_field(first, name) for name in ("areaDesc", "status")] == ["Ford", status]
+    api.patch(f"/v1/cameras/{camera}", json={"name": "Bridge"}).raise_for_status()
+    api.delete(f"/v1/cameras/{camera}").raise_for_status()
+    assert api.get(f"/v1/alerts/{event.id}/cap").content == first
+
+
+def test_a_refused_event_is_shown_and_can_be_resent_or_discarded(api, receiver, monkeypatch):
+    monkeypatch.setattr(
+        receiver, "answer", lambda post: Reply(status=422 if b"unknown-" in post.body else 200)
+    )
+    ids = [foggy(api, camera) for camera in ("unknown-1", "unknown-2", "known")]
+    eventually(lambda: ids[2].encode() in receiver.posts[-1].body if receiver.posts else None)
+    path = "/v1/webhooks/hub/set-aside"
+    first, second = api.get(path).json()
+    assert [(each["event"]["id"], each["cause"]) for each in (first, second)] == [
+        (alert_id, "it answers 422") for alert_id in ids[:2]
+    ]
+    assert {each["name"]: each["set_aside"] for each in api.get("/v1/webhooks").json()} == {
+        "hub": 2,
+        "dead": 0,
+    }
+    assert "set aside: 2" in api.get("/readyz").text
+    assert "set aside: 2" in api.get("/console/overview").text
+
+    resend = f"{path}/{first['id']}/resend"
+    assert api.post(resend).json() == {"delivered": False, "detail": "it answers 422"}
+    refused = receiver.posts[-1]
+    monkeypatch.undo()
+    assert api.post(resend).json() == {"delivered": True, "detail": None}
+    assert (receiver.posts[-1].body, receiver.posts[-1].headers["webhook-id"]) == (
+        refused.body,
+        f"{ids[0]}_1",
+    )
+    assert api.delete(f"{path}/{second['id']}").status_code == 204
+    assert api.get(path).json() == []
+    assert "set aside" not in api.get("/readyz").text
+    assert api.post(resend).status_code == api.get("/v1/webhooks/other/set-aside").status_code == 404
+    assert api.post(f"{path}/+/resend").status_code == 422
 
 
 def test_a_webhook_can_be_tried_without_fog(api, receiver):

@@ -5,9 +5,11 @@ import pytest
 from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.status import fold
 from fogline.cameras.camera import Camera
+from fogline.config.outputs import MAX_WEBHOOKS
 from fogline.config.settings import Retention
 from fogline.runtime.clock import utc_now
 from fogline.runtime.errors import ConflictError, SettingsError, StoreError
+from fogline.store.connection import connect
 from fogline.store.store import Store
 from tests.support.reports import at, graded
 from tests.support.servers import PASSWORD
@@ -90,7 +92,6 @@ def pause(camera):
     [
         (lambda registry: registry.change("k1", pause, "road works"), "camera paused: road works"),
         (lambda registry: registry.remove("k1", None), "camera removed"),
-        (lambda registry: registry.load({}, {"inventory"}), "camera removed: by a change to the camera list"),
     ],
 )
 def test_withdrawing_a_camera_records_the_end_of_its_alert_and_fences_its_worker(
@@ -128,8 +129,8 @@ def test_history_is_thinned_and_ends_at_its_retention(leased):
         [ancient, *(graded(hour + timedelta(seconds=s), m) for s, m in [(1, 900), (2, 70), (3, None)])],
     )
     publish(leased, [graded(utc_now(), 2000)])
-    leased.archive.thin_history("k1", utc_now())
-    assert [point.visibility_m for point in leased.archive.history("k1")] == [70, 2000]
+    leased.history.thin_history("k1", utc_now())
+    assert [point.visibility_m for point in leased.history.points("k1")] == [70, 2000]
 
 
 def test_data_in_another_format_is_refused(store, redis_server):
@@ -145,7 +146,33 @@ def test_a_redis_that_can_lose_alerts_is_pointed_out(store, redis_server):
     assert store.durability_warnings() == ["Redis can lose alerts: set maxmemory-policy to noeviction"]
 
 
-def test_a_bad_redis_url_is_named_without_its_password():
+@pytest.mark.parametrize(
+    "url",
+    [
+        "redis://user:hunter2/x@host",
+        "redis+sentinel://:hunter2@127.0.0.1:1",
+        "redis+sentinel://:hunter2@127.0.0.1:1,/fog",
+        "redis+sentinel://:hunter2/x@127.0.0.1:1/fog",
+    ],
+)
+def test_a_bad_redis_url_is_named_without_its_password(url):
     with pytest.raises(SettingsError, match="redis_url") as error:
-        Store("redis://user:hunter2/x@host", Retention())
+        Store(url, Retention())
     assert "hunter2" not in str(error.value)
+
+
+def test_a_lease_is_renewed_and_released_only_by_its_holder(store, redis_server):
+    assert store.fleet.hold("w1", ["a"], 5) == {"a"}
+    assert store.fleet.hold("w2", ["a", "b"], 500) == {"b"}
+    assert redis_server.client.ttl("fogline:lease:a") <= 5
+    assert store.fleet.hold("w1", ["a", "b"], 900) == {"a"}
+    assert redis_server.client.ttl("fogline:lease:a") > 500
+    store.fleet.release("w1", ["a", "b"])
+    assert store.fleet.unleased(["a", "b"]) == ["a"]
+
+
+def test_every_webhook_and_every_request_thread_can_have_two_connections(redis_server):
+    pool = connect(redis_server.url).connection_pool
+    held = {pool.get_connection() for _ in range(2 * (MAX_WEBHOOKS + 40))}
+    pool.disconnect()
+    assert len(held) == 280

@@ -1,11 +1,10 @@
 """An Atom feed of CAP messages, which is how alert hubs poll a source."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
-from fogline.alerts.events import AlertEvent
-from fogline.cameras.camera import Camera
+from fogline.alerts.place import PlacedEvent
 from fogline.config.settings import Settings
 from fogline.outputs.formats import cap
 from fogline.outputs.formats.markup import Node, document
@@ -13,9 +12,7 @@ from fogline.outputs.formats.markup import Node, document
 MEDIA_TYPE = "application/atom+xml"
 
 
-def atom(
-    events: Sequence[AlertEvent], cameras: Mapping[str, Camera], settings: Settings, site: str, now: datetime
-) -> bytes:
+def atom(events: Sequence[PlacedEvent], settings: Settings, site: str, now: datetime) -> bytes:
     newest_first = sorted(events, key=lambda event: event.time, reverse=True)
     return document(
         "feed",
@@ -26,17 +23,17 @@ def atom(
             ("updated", now.isoformat()),
             ("author", [("name", settings.cap.sender_name or settings.cap.sender)]),
             ("link", {"rel": "self", "href": f"{site}/v1/alerts.atom"}),
-            *(("entry", _entry(event, cameras.get(event.camera), site)) for event in newest_first),
+            *(("entry", _entry(event, site)) for event in newest_first),
         ],
     )
 
 
-def _entry(event: AlertEvent, camera: Camera | None, site: str) -> list[Node]:
+def _entry(event: PlacedEvent, site: str) -> list[Node]:
     """Each message has an id and an address of its own, because hubs fetch only what is new to them."""
     address = f"{site}/v1/alerts/{event.id}/cap?sequence={event.sequence}"
     return [
         ("id", _urn(cap.identifier(event.id, event.sequence))),
-        ("title", cap.headline(event, camera)),
+        ("title", cap.headline(event)),
         ("updated", event.time.isoformat()),
         ("summary", cap.description(event)),
         ("link", {"rel": "alternate", "type": cap.MEDIA_TYPE, "href": address}),

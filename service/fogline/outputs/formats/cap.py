@@ -3,15 +3,16 @@
 They may be passed on to the public, so they leave out what operators wrote, and why a camera has failed.
 """
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from fogline.alerts.events import AlertEvent
-from fogline.cameras.camera import Camera
+from fogline.alerts.place import Place, PlacedEvent
 from fogline.config.outputs import CapSeverity
 from fogline.config.settings import Settings
 from fogline.outputs.formats.markup import Node, document
-from fogline.outputs.formats.simulation import is_simulated
 
 MEDIA_TYPE = "application/cap+xml"
 _NAMESPACE = "urn:oasis:names:tc:emergency:cap:1.2"
@@ -21,25 +22,47 @@ _MOST_HEADLINE_CHARACTERS = 160
 _WITHDRAWN = "The alert has been withdrawn. The road has not been seen to be clear, and fog may remain."
 
 
+class _Doubt(NamedTuple):
+    """How an unconfirmed alert is worded."""
+
+    in_headline: str
+    sentence: str  # {} is the visibility.
+
+
+_BLIND = _Doubt("when last seen", "The camera showed fog, with {}, and cannot see now.")
+_UNCONFIRMED = _Doubt("(not confirmed)", "The camera has shown fog, with {}. That is not confirmed now.")
+_DOUBTS = {  # By a pattern for the event's reason, which is never quoted.
+    r"(offline|stale|unauthorized|unusable):|no recent picture": _BLIND,
+    r".*\bmoved\b": _Doubt(
+        "when last seen", "The camera showed fog, with {}, and has since been turned to another view."
+    ),
+    r".*\b(one|single) picture": _Doubt(
+        "(not yet confirmed)", "One picture shows fog, with {}. No second picture has confirmed it yet."
+    ),
+    r".*\bview\b": _Doubt(
+        "when last seen", "The camera showed fog, with {}. Its view cannot show whether that has lifted."
+    ),
+}
+
+
 def identifier(alert_id: str, sequence: int) -> str:
     return f"{alert_id}_{sequence}"
 
 
-def alert(event: AlertEvent, life: Sequence[AlertEvent], camera: Camera | None, settings: Settings) -> bytes:
+def alert(event: PlacedEvent, life: Sequence[AlertEvent], settings: Settings) -> bytes:
     """`life` is what is still kept of the alert's events, oldest first."""
-    simulated = is_simulated(event.camera)
     return document(
         "alert",
         _NAMESPACE,
         [
             *_origin(identifier(event.id, event.sequence), event.time, settings),
-            ("status", "Test" if simulated else "Actual"),
+            ("status", "Test" if event.simulated else "Actual"),
             ("msgType", _MESSAGE_TYPES[event.kind]),
             ("scope", "Public"),
-            ("note", "The camera and the fog are simulated." if simulated else None),
+            ("note", "The camera and the fog are simulated." if event.simulated else None),
             ("references", _references(event, life, settings.cap.sender)),
             ("incidents", event.id),
-            ("info", _info(event, camera, settings)),
+            ("info", _info(event, settings)),
         ],
     )
 
@@ -49,22 +72,37 @@ def trial(message_id: str, now: datetime, settings: Settings) -> bytes:
     return document("alert", _NAMESPACE, [*_origin(message_id, now, settings), *rest])
 
 
-def headline(event: AlertEvent, camera: Camera | None) -> str:
+def headline(event: PlacedEvent) -> str:
     if event.kind == "cleared":
         news = "Fog has lifted" if event.confirmed else "Fog alert withdrawn, visibility unknown"
     else:
-        news = f"Fog, visibility under {event.below_m} m" + ("" if event.confirmed else " when last seen")
-    mark = "SIMULATED: " if is_simulated(event.camera) else ""
-    return f"{mark}{news}: {_place(event, camera)}"[:_MOST_HEADLINE_CHARACTERS]
+        news = f"Fog, visibility under {event.below_m} m"
+        news += "" if event.confirmed else f" {_doubt(event).in_headline}"
+    mark = "SIMULATED: " if event.simulated else ""
+    return f"{mark}{news}: {_area(event)}"[:_MOST_HEADLINE_CHARACTERS]
 
 
 def description(event: AlertEvent) -> str:
     if event.kind == "cleared":
         # With no figure, which could be farther than the camera can see.
         return "The camera no longer shows fog." if event.confirmed else _WITHDRAWN
-    if event.confirmed:
-        return f"The camera shows fog, with a visibility of about {event.visibility_m} m."
-    return f"The camera showed fog, with a visibility of about {event.visibility_m} m, and cannot see now."
+    figure = f"of about {event.visibility_m}" if _is_under_limit(event) else f"under {event.below_m}"
+    visibility = f"a visibility {figure} m"
+    if not event.confirmed:
+        return _doubt(event).sentence.format(visibility)
+    if _is_under_limit(event):
+        return f"The camera shows fog, with {visibility}."
+    return f"The camera showed fog, with {visibility}. The alert stands until the view stays well above that."
+
+
+def _is_under_limit(event: AlertEvent) -> bool:
+    """An alert is eased slowly, so the last visibility seen may not be the fog's."""
+    return event.visibility_m < event.below_m
+
+
+def _doubt(event: AlertEvent) -> _Doubt:
+    reason = event.reason or ""
+    return next((doubt for pattern, doubt in _DOUBTS.items() if re.match(pattern, reason)), _UNCONFIRMED)
 
 
 def _origin(message_id: str, sent: datetime, settings: Settings) -> list[Node]:
@@ -80,12 +118,15 @@ def _references(event: AlertEvent, life: Sequence[AlertEvent], sender: str) -> s
     return " ".join(f"{sender},{identifier(event.id, sequence)},{_time(time)}" for sequence, time in earlier)
 
 
-def _info(event: AlertEvent, camera: Camera | None, settings: Settings) -> list[Node]:
+def _info(event: PlacedEvent, settings: Settings) -> list[Node]:
     """With no `expires`, because an alert lasts until it is cancelled."""
     in_force = event.kind != "cleared"
     if in_force:
         response = "Execute" if event.advice else "Monitor"
-        urgency, certainty = "Immediate", "Observed" if event.confirmed else "Likely"
+        urgency, certainty = (
+            "Immediate",
+            "Observed" if event.confirmed and _is_under_limit(event) else "Likely",
+        )
     elif event.confirmed:
         response, urgency, certainty = "AllClear", "Past", "Observed"
     else:
@@ -93,7 +134,7 @@ def _info(event: AlertEvent, camera: Camera | None, settings: Settings) -> list[
     parameters = {
         "camera": event.camera,
         "severity": event.severity,
-        "visibility_m": str(event.visibility_m) if in_force else None,
+        "visibility_m": str(event.visibility_m) if in_force and _is_under_limit(event) else None,
         "confirmed": str(event.confirmed).lower(),
     }
     return [
@@ -107,11 +148,11 @@ def _info(event: AlertEvent, camera: Camera | None, settings: Settings) -> list[
         ("certainty", certainty),
         ("onset", _time(event.raised_at)),
         ("senderName", settings.cap.sender_name),
-        ("headline", headline(event, camera)),
+        ("headline", headline(event)),
         ("description", description(event)),
         ("instruction", event.advice if in_force else None),
         *(_parameter(name, value) for name, value in parameters.items() if value),
-        ("area", [("areaDesc", _place(event, camera)), ("circle", _circle(camera, settings.cap.radius_km))]),
+        ("area", [("areaDesc", _area(event)), ("circle", _circle(event.place, settings.cap.radius_km))]),
     ]
 
 
@@ -128,17 +169,16 @@ def _severity(event: AlertEvent, settings: Settings) -> CapSeverity:
     return "Moderate" if event.severity_number == 1 else "Severe"
 
 
-def _place(event: AlertEvent, camera: Camera | None) -> str:
-    if camera is None:
-        return event.camera
-    along = [camera.route, None if camera.km is None else f"km {camera.km:.8g}"]
-    return ", ".join(filter(None, [" ".join(filter(None, along)), camera.name or camera.id]))
+def _area(event: PlacedEvent) -> str:
+    place = event.place or Place()
+    along = [place.route, None if place.km is None else f"km {place.km:.8g}"]
+    return ", ".join(filter(None, [" ".join(filter(None, along)), place.name or event.camera]))
 
 
-def _circle(camera: Camera | None, radius_km: float) -> str | None:
-    if camera is None or camera.latitude is None or camera.longitude is None:
+def _circle(place: Place | None, radius_km: float) -> str | None:
+    if place is None or place.latitude is None or place.longitude is None:
         return None
-    return f"{camera.latitude:.6f},{camera.longitude:.6f} {radius_km:g}"
+    return f"{place.latitude:.6f},{place.longitude:.6f} {radius_km:g}"
 
 
 def _time(time: datetime) -> str:

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 # A name, with its text, its attributes or its children. With None, the element is left out.
-Node = tuple[str, "str | Mapping[str, str] | list[Node] | None"]
+type Node = tuple[str, str | Mapping[str, str] | list[Node] | None]
 
 
 def document(root: str, namespace: str, nodes: Iterable[Node]) -> bytes:

@@ -1,19 +1,20 @@
-"""Couriers between a real Redis and real receivers. Signatures are checked by the reference library."""
+"""Dispatchers between a real Redis and real receivers. Signatures are checked by the reference library."""
 
 import asyncio
 import base64
 import itertools
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
+from functools import partial
 
 import pytest
 import standardwebhooks
 
 from fogline.cameras.camera import Camera
-from fogline.config.outputs import Webhook
 from fogline.config.settings import Settings
-from fogline.outputs.delivery import dispatcher, webhooks
+from fogline.outputs.delivery import dispatcher
+from fogline.outputs.delivery.webhooks import WebhookSender
 from tests.support.events import raised
 from tests.support.receiver import Receiver
 from tests.support.servers import free_port
@@ -42,7 +43,8 @@ def sending_to(store):
         webhooks = {name: {"url": url, "secret": SECRET} | options}
         stop = threading.Event()
         store.deliveries.enrol(name)
-        worker = dispatcher.Dispatcher(name, store, Settings(webhooks=webhooks, lease_s=2), stop)
+        open_sender = partial(WebhookSender, name, Settings(webhooks=webhooks), store.history)
+        worker = dispatcher.Dispatcher(name, open_sender, store, stop, 2, options.get("give_up_after_s"))
         thread = threading.Thread(target=worker.run)
         thread.start()
         try:
@@ -76,19 +78,20 @@ def settled(store, name="signs"):
 
 def attempt(url, **options):
     async def once():
-        async with webhooks.client() as http:
-            webhook = Webhook(url=url, secret=SECRET, **options)
-            return await webhooks.send(http, webhook, webhooks.Message("m", b"{}", "application/json"))
+        settings = Settings(webhooks={"signs": {"url": url, "secret": SECRET} | options})
+        async with aclosing(WebhookSender("signs", settings, history=None)) as sender:
+            return await sender.send_test()
 
     return asyncio.run(once())
 
 
 def test_a_new_webhook_gets_each_later_event_signed_with_every_secret(store, receiver, sending_to, publish):
     store.registry.add(Camera(id="雾", url="rtsp://u:hunter2@127.0.0.1/a", route="G42", km=118))
+    store.registry.add(Camera(id="demo", url="rtsp://127.0.0.1/a", simulated=True))
     publish("before")
     url = receiver.url.replace("://", "://user:p@ss#@")
     with sending_to(url, secret=f"{SECRET} {OLD_SECRET}"):
-        event, _ = publish("雾", "simulated-km1")
+        event, _ = publish("雾", "demo")
         eventually(lambda: len(receiver.posts) == 2)
     real, simulated = receiver.posts
     for secret in (SECRET, OLD_SECRET):
@@ -106,9 +109,7 @@ def test_a_new_webhook_gets_each_later_event_signed_with_every_secret(store, rec
         standardwebhooks.Webhook(SECRET).verify(real.body.replace(b"orange", b"yellow"), real.headers)
 
 
-def test_a_refused_event_is_sent_again_under_its_id_before_any_later_one(
-    store, receiver, sending_to, publish
-):
+def test_a_failed_event_is_sent_again_under_its_id_before_any_later_one(store, receiver, sending_to, publish):
     statuses = iter([500, 400, 302])
     receiver.answer = lambda _: Reply(status=next(statuses, 200), headers={"Location": "/elsewhere"})
     with sending_to(receiver.url):
@@ -117,6 +118,26 @@ def test_a_refused_event_is_sent_again_under_its_id_before_any_later_one(
     assert cameras(receiver) == ["a", "a", "a", "a", "b", "c"]
     assert len({post.headers["webhook-id"] for post in receiver.posts}) == 3
     assert store.fleet.counts() == {"webhook:signs:failed": 3, "webhook:signs:delivered": 3}
+
+
+@pytest.mark.parametrize("status", [400, 409, 413, 415, 422])
+def test_an_event_refused_for_good_is_set_aside_and_later_ones_go_on(
+    store, receiver, sending_to, publish, status
+):
+    refusal = Reply(status=status, headers={"Retry-After": "300"})
+    receiver.answer = lambda post: refusal if b"odd one" in post.body else Reply()
+    with sending_to(receiver.url):
+        odd, _ = publish("odd one", "b")
+        eventually(lambda: "b" in cameras(receiver) and settled(store), every_s=0.02)
+    assert cameras(receiver) == ["odd one", "odd one", "b"]
+    (refused,) = store.deliveries.refused("signs", 10)
+    assert (json.loads(refused.data)["id"], refused.cause) == (odd.id, f"it answers {status}")
+
+
+@pytest.mark.parametrize("status", [401, 403, 404, 408, 429, 500])
+def test_a_fault_of_the_receiver_is_no_refusal_of_the_event(receiver, status):
+    receiver.answer = lambda _: Reply(status=status)
+    assert not attempt(receiver.url).is_refusal
 
 
 def test_events_outlast_a_dead_receiver_a_restart_and_a_crash_of_redis(
@@ -179,7 +200,7 @@ def test_what_cannot_be_delivered_is_counted_and_passed(store, redis_server, rec
     redis_server.client.xtrim("fogline:alerts", 0, approximate=False)
     redis_server.client.xadd("fogline:alerts", {"data": "not an event"})
     publish("refused", "taken")
-    receiver.answer = lambda post: Reply(status=422 if b"refused" in post.body else 200)
+    receiver.answer = lambda post: Reply(status=500 if b"refused" in post.body else 200)
     with sending_to(receiver.url, give_up_after_s=0):
         eventually(lambda: "taken" in cameras(receiver) and settled(store))
     assert cameras(receiver) == ["refused", "taken"]
@@ -192,7 +213,7 @@ def test_what_cannot_be_delivered_is_counted_and_passed(store, redis_server, rec
 )
 def test_a_receiver_may_ask_for_a_pause_within_reason(receiver, status, retry_after, wait_s):
     receiver.answer = lambda _: Reply(status=status, headers={"Retry-After": retry_after})
-    assert attempt(receiver.url) == (f"it answers {status}", wait_s)
+    assert attempt(receiver.url) == (f"it answers {status}", wait_s, False)
 
 
 @pytest.mark.parametrize("location", ["http://xn--/", "http://[", "//:x"])

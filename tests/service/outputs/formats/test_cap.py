@@ -8,18 +8,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fogline.cameras.camera import Camera
+from fogline.alerts.place import Place, PlacedEvent
 from fogline.config.settings import Settings
 from fogline.outputs.formats import cap
 from tests.support.events import raised
 
 NOON = datetime.fromisoformat("2026-12-03T20:00:00.839+08:00")
 FIRST = raised(id="a1", time=NOON, raised_at=NOON)
-CAMERA = Camera(id="k1", url="rtsp://127.0.0.1/a", route="G42", km=118.5, latitude=31.5, longitude=-0.00001)
+PLACE = Place(route="G42", km=118.5, latitude=31.5, longitude=-0.00001)
 
 
-def fields(event, life=(), camera=CAMERA, **chosen):
-    text = cap.alert(event, life, camera, Settings(**chosen))
+def fields(event, life=(), place=PLACE, simulated=False, **chosen):
+    text = cap.alert(PlacedEvent.of(event, place, simulated), life, Settings(**chosen))
     check = capvalidator.check_schema(text)
     assert check.passed, check.message
     return {each.tag.partition("}")[2]: each.text for each in ElementTree.fromstring(text).iter()}
@@ -64,10 +64,47 @@ def test_a_blind_camera_lowers_the_certainty_and_an_unconfirmed_end_is_no_all_cl
     assert not any(private in str([held, withdrawn]) for private in ("Wei", "10.0.0.5"))
 
 
-def test_a_simulated_camera_is_never_actual_even_once_it_is_removed():
-    message = fields(raised("simulated-km3"), camera=None)
-    assert message["status"] == "Test"
-    assert message["headline"].startswith("SIMULATED")
+def test_only_a_camera_marked_as_simulated_is_a_test():
+    message = fields(FIRST, simulated=True)
+    assert (message["status"], message["headline"][:9]) == ("Test", "SIMULATED")
+    assert fields(raised("simulated-km3"))["status"] == "Actual"
+
+
+@pytest.mark.parametrize(
+    ("reason", "headline", "description"),
+    [
+        ("offline: it has moved", "when last seen", "about 67 m, and cannot see now."),
+        ("no recent picture", "when last seen", "about 67 m, and cannot see now."),
+        ("the camera has moved", "when last seen", "has since been turned to another view."),
+        ("only one picture shows it", "(not yet confirmed)", "No second picture has confirmed it yet."),
+        ("the view shows fog only under 300 m", "when last seen", "cannot show whether that has lifted."),
+        ("something new", "(not confirmed)", "That is not confirmed now."),
+    ],
+)
+def test_an_unconfirmed_alert_is_worded_by_its_reason(reason, headline, description):
+    message = fields(raised(confirmed=False, reason=reason))
+    assert (message["msgType"], message["certainty"]) == ("Alert", "Likely")
+    assert message["headline"] == f"Fog, visibility under 100 m {headline}: G42 km 118.5, k1"
+    assert message["description"].endswith(description)
+
+
+@given(
+    st.sampled_from(["raised", "changed", "cleared"]),
+    st.booleans(),
+    st.sampled_from([40, 99, 100, 101, 2000]),
+    st.sampled_from(
+        [None, "offline: x", "the camera has moved", "one picture", "a short view", "cleared by hand"]
+    ),
+)
+def test_only_a_figure_under_the_limit_is_the_fogs_and_only_evidence_is_an_all_clear(
+    kind, confirmed, visibility_m, reason
+):
+    event = raised(id="a1", kind=kind, confirmed=confirmed, visibility_m=visibility_m, reason=reason)
+    text = cap.alert(PlacedEvent.of(event, None, False), [], Settings()).decode()
+    is_the_fogs = kind != "cleared" and visibility_m < event.below_m
+    assert (f"about {visibility_m} m" in text, f"<value>{visibility_m}<" in text) == (is_the_fogs,) * 2
+    assert ("The camera shows fog" in text) == (is_the_fogs and confirmed)
+    assert ("AllClear" in text) == ("has lifted:" in text) == (kind == "cleared" and confirmed)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +125,6 @@ def test_an_authoritys_own_severities_are_mapped(names, chosen, expected):
 @settings(max_examples=30)
 @given(st.text(st.sampled_from("<>&\"']\x00\x1b\uffff\n雾a"), max_size=200))
 def test_any_name_or_advice_stays_text(text):
-    message = fields(raised(advice=text), camera=CAMERA.model_copy(update={"name": text}))
+    message = fields(raised(advice=text), place=PLACE.model_copy(update={"name": text}))
     assert len(message["headline"]) <= 160
     assert (message["instruction"] or "") == text.translate(dict.fromkeys([0, 0x1B, 0xFFFF], "\ufffd"))
