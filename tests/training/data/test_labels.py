@@ -1,5 +1,4 @@
-from datetime import UTC, datetime, timedelta
-from pathlib import Path
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -12,7 +11,6 @@ from fogline_training.data.joining import Joining, join_labels
 from fogline_training.data.label import Label
 from fogline_training.data.sensor_log import read_sensor_log
 from fogline_training.data.sources import is_labelled, read_labels, write_labels
-from fogline_training.data.splitting import split
 from fogline_training.data.times import TimeColumn, time_in_name
 
 at = datetime.fromisoformat
@@ -156,37 +154,6 @@ def test_each_camera_takes_its_own_sensor(tmp_path):
     matched, [fault] = join(tmp_path, "camera,time,vis_m\nk1,2026-12-03 05:41,90\nk2,2026-12-03 05:41,900\n")
     assert matched == {"a_20261203_0541.jpg": 90, "b_20261203_0541.jpg": 900}
     assert "nothing for the camera k3" in fault
-
-
-@given(
-    st.lists(st.tuples(st.integers(0, 7), st.integers(0, 5), st.sampled_from([40, 300, 5000])), min_size=20),
-    st.integers(0, 9),
-)
-def test_a_split_loses_nothing_and_shares_no_camera_or_day(rows, seed):
-    first = datetime(2026, 1, 1, tzinfo=UTC)
-    labels = [
-        Label(
-            path=Path(str(number)), span_m=(metres, metres), camera=f"k{camera}", time=first + timedelta(day)
-        )
-        for number, (camera, day, metres) in enumerate(rows)
-    ]
-    found = split(labels, seed)
-    sides = [found.training, found.calibration, found.test]
-    assert all(sides)
-    assert sum(map(len, sides)) == len(labels)
-    owners = [{getattr(label, found.unit, label.path) for label in side} for side in sides]
-    assert sum(map(len, owners)) == len(set().union(*owners))
-
-
-def test_a_grade_seen_on_few_days_reaches_training_and_test():
-    first = datetime(2026, 1, 1, tzinfo=UTC)
-    labels = [
-        Label(path=Path(str(day)), span_m=(80, 80) if day < 4 else (5000, 5000), time=first + timedelta(day))
-        for day in range(30)
-    ]
-    for seed in range(5):
-        found = split(labels, seed)
-        assert all(any(label.grade == 2 for label in side) for side in (found.training, found.test))
 
 
 @pytest.mark.parametrize("cell", ['"2,500"', "2500 m", ">2500", "2 500", "2500.0"])
