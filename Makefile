@@ -4,7 +4,6 @@ PYTHON ?= python3
 VERSION := $(shell cat .python-version)
 UV := $(or $(shell command -v uv),$(CURDIR)/.tools/uv/bin/uv)
 BIN := .venv/bin
-INSTALL := "$(UV)" pip install --quiet --python .venv --constraint constraints.txt --editable
 # The tests mostly wait on real time, so this may exceed the number of cores. 0 runs them in one process.
 JOBS ?= 3
 
@@ -59,11 +58,21 @@ venv: uv
 		echo "Making .venv with Python $(VERSION)"; \
 		"$(UV)" venv --quiet --clear --seed --python $(VERSION) .venv; }
 
+# Skipped while its stamp is newer than the requirements, so that later runs need no network.
+define install_once
+@[ .venv/.$@ -nt pyproject.toml ] && [ .venv/.$@ -nt constraints.txt ] || { \
+	echo "Installing fogline and its libraries into .venv"; \
+	"$(UV)" pip install --quiet --python .venv --constraint constraints.txt --editable '$(1)' && \
+	touch .venv/.$@ .venv/.install; }
+endef
+
+FOR_DEVELOPMENT := .[train,dev]
+
 install: venv
-	$(INSTALL) .
+	$(call install_once,.)
 
 install-dev: venv
-	$(INSTALL) '.[train,dev]'
+	$(call install_once,$(FOR_DEVELOPMENT))
 
 # The programs that the tests run: from PATH if they are there, and otherwise from Debian or conda-forge.
 found = $(shell PATH="$(CURDIR)/.tools/bin:$$PATH"; command -v $(1))
