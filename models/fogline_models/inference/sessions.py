@@ -1,9 +1,11 @@
 """Runs one network on ONNX Runtime, on the best device and variant that works on this machine."""
 
 import ctypes
+import io
 import logging
 import os
 import threading
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,10 @@ logger = logging.getLogger(__name__)
 GPU_BATCH_SIZES = (1, 8, 32)
 CHECK_TOLERANCE = 0.05  # In probability.
 _CUDA = ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC"})
+_GPU_NEEDS = (
+    "It needs an NVIDIA GPU of the Turing generation or later (compute capability 7.5: T4, RTX 20), "
+    "driver 580 or later, and CUDA 13, which the `gpu` extra installs"
+)
 
 
 class CpuSession:
@@ -32,8 +38,10 @@ class CpuSession:
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(graph, options, providers or ["CPUExecutionProvider"])
-        self._session.disable_fallback()
+        # With its fallback, ONNX Runtime prints a provider's error to standard output and carries on.
+        self._session = onnxruntime.InferenceSession(
+            graph, options, providers or ["CPUExecutionProvider"], enable_fallback=False
+        )
         self._names = [output.name for output in self._session.get_outputs()]
 
     def run(self, pictures: Pixels) -> Outputs:
@@ -101,8 +109,9 @@ def _has_gpu_driver() -> bool:
 
 def _open_on_gpu(bundle: Bundle, network: str, device: Device) -> tuple[CpuSession, str]:
     if not _has_gpu_driver():
-        raise DeviceError(f"device {device} needs an NVIDIA GPU and its driver, and no driver was found")
-    onnxruntime.preload_dlls()
+        raise DeviceError(f"device {device} cannot be used: no driver was found. {_GPU_NEEDS}")
+    with redirect_stdout(io.StringIO()) as printed:  # It prints what it cannot load, which would spoil JSON.
+        onnxruntime.preload_dlls()
     size = bundle.manifest.input_size
     providers = [_tensorrt(size), _CUDA] if device == "tensorrt" else [_CUDA]
     variants: list[Variant] = ["float16", "float32"]
@@ -111,9 +120,8 @@ def _open_on_gpu(bundle: Bundle, network: str, device: Device) -> tuple[CpuSessi
         try:
             session = BoundSession(graph, providers, size)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
-            raise DeviceError(
-                f"device {device} cannot be used: {error}. Is the `gpu` extra installed?"
-            ) from error
+            cause = "; ".join([*printed.getvalue().splitlines()[:1], " ".join(str(error).split())])
+            raise DeviceError(f"device {device} cannot be used: {cause}. {_GPU_NEEDS}") from error
         if _passes_check(session, bundle, network, variant):
             return session, f"{device} {variant}"
     raise DeviceError(f"{network} does not give the bundle's check output on device {device}")
