@@ -16,19 +16,25 @@ x-fogline: &fogline
   stop_grace_period: 30s
   depends_on: [redis]
 
+# The API and every worker read the same settings, password files and model.
+x-site: &site
+  # A folder, not single files: an editor that replaces a file would cut it off from the container.
+  volumes: ["./site:/site:ro"]
+  working_dir: /site
+
 x-redis-url: &redis-url
   FOGLINE_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD in .env, in letters and digits}@redis:6379
 
 x-api-key: &api-key
   FOGLINE_API_KEY: ${FOGLINE_API_KEY:?set FOGLINE_API_KEY in .env}
 
+# Neither Grafana nor Alertmanager works with an empty address, and this default leads nowhere.
+x-alert-webhook-url: &alert-webhook-url ${ALERT_WEBHOOK_URL:-http://alert-webhook-url-is-not-set.invalid/}
+
 services:
   api:
-    <<: *fogline
+    <<: [*fogline, *site]
     command: [serve, --host, 0.0.0.0, --workers, "0"]
-    # A folder, not single files: an editor that replaces a file would cut it off from the container.
-    volumes: ["./site:/site:ro"]
-    working_dir: /site
     ports: ["127.0.0.1:8000:8000"]
     environment:
       <<: [*redis-url, *api-key]
@@ -38,12 +44,12 @@ services:
       start_period: 30s
 
   worker:
-    <<: *fogline
+    <<: [*fogline, *site]
     command: [worker]
     environment: *redis-url
 
   gpu-worker:
-    <<: *fogline
+    <<: [*fogline, *site]
     profiles: [gpu]
     build: {context: ., dockerfile: docker/Dockerfile, args: {EXTRAS: "[gpu]"}}
     command: [worker]
@@ -98,7 +104,7 @@ services:
       - --config.file=/etc/alertmanager/alertmanager.yml
       - --storage.path=/alertmanager
       - --cluster.listen-address=
-    secrets: [alert-webhook-url]
+    configs: [{source: alert-webhook-url, target: /run/secrets/alert-webhook-url}]
     volumes: ["./docker/prometheus:/etc/alertmanager:ro", "alertmanager:/alertmanager"]
 
   grafana:
@@ -107,8 +113,7 @@ services:
     ports: ["127.0.0.1:3000:3000"]
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?set GRAFANA_PASSWORD in .env}
-      # Grafana does not start with an empty address, and this one leads nowhere.
-      ALERT_WEBHOOK_URL: ${ALERT_WEBHOOK_URL:-http://alert-webhook-url-is-not-set.invalid/}
+      ALERT_WEBHOOK_URL: *alert-webhook-url
       GF_UNIFIED_ALERTING_EXECUTE_ALERTS: ${GRAFANA_ALERTS:-true}
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/corridor.json
       GF_ANALYTICS_REPORTING_ENABLED: "false"
@@ -125,7 +130,10 @@ services:
 
 secrets:
   read-key: {environment: FOGLINE_READ_KEY}
-  alert-webhook-url: {environment: ALERT_WEBHOOK_URL}
+
+# Not a secret, because a secret cannot have a default.
+configs:
+  alert-webhook-url: {content: *alert-webhook-url}
 
 volumes:
   redis:

@@ -19,11 +19,15 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       volumes:
         - {name: tmp, emptyDir: {}}
+        - name: site  # The API's settings, so the same model and password files.
+          secret: {secretName: fogline-site, optional: true}
       containers:
         - name: worker
           image: fogline:0.2.0
           args: [worker]
+          workingDir: /site
           volumeMounts:
+            - {name: site, mountPath: /site, readOnly: true}
             - {name: tmp, mountPath: /tmp}
           env:
             - name: FOGLINE_REDIS_URL

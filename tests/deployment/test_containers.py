@@ -1,6 +1,8 @@
 """The Compose file and the Kubernetes manifests, as far as they can be checked without an engine."""
 
 import json
+import re
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -50,6 +52,37 @@ def test_each_profile_is_valid_and_publishes_only_the_api_and_grafana_on_loopbac
             assert all(Path(source).is_dir() for source in mounted)
 
 
+def test_compose_gives_every_worker_the_apis_site_folder(tmp_path):
+    services = json.loads(compose_config(tmp_path, "gpu").stdout)["services"]
+    for name in ("api", "worker", "gpu-worker"):
+        (site,) = services[name]["volumes"]
+        assert (Path(site["source"]).name, site["target"]) == ("site", services[name]["working_dir"])
+
+
+@pytest.mark.parametrize("given", [(), ("ALERT_WEBHOOK_URL",)])
+def test_alertmanager_has_an_address_and_needs_no_variable_that_is_not_set(tmp_path, given):
+    config = json.loads(compose_config(tmp_path, "alertmanager", SECRETS + given).stdout)
+    # `config` passes with a secret's variable unset, but `up` does not.
+    assert {each["environment"] for each in config["secrets"].values()} <= set(SECRETS)
+    (file,) = config["services"]["alertmanager"]["configs"]
+    assert f"url_file: {file['target']}" in (ROOT / "docker/prometheus/alertmanager.yml").read_text()
+    address = config["configs"][file["source"]]["content"]
+    assert address == "s3cretALERT_WEBHOOK_URL" if given else address.endswith(".invalid/")
+
+
+def test_the_documented_key_files_hold_no_line_break(tmp_path):
+    """The Prometheus Operator would send it as part of the key."""
+    commands = re.findall(r"^\$ (.*> \w+-key)$", (ROOT / "docs/deploying.md").read_text(), re.MULTILINE)
+    subprocess.run(
+        "\n".join(commands).replace("openssl", shlex.quote(program("openssl"))),
+        shell=True,
+        cwd=tmp_path,
+        check=True,
+    )
+    for name in ("api-key", "read-key"):
+        assert re.fullmatch("[0-9a-f]{64}", (tmp_path / name).read_text())
+
+
 @pytest.mark.parametrize("missing", SECRETS)
 def test_no_secret_has_a_default(tmp_path, missing):
     done = compose_config(tmp_path, secrets=set(SECRETS) - {missing})
@@ -70,3 +103,8 @@ def test_the_kubernetes_manifests_fit_its_schemas_and_run_fogline_as_it_is():
         assert pod["securityContext"]["runAsNonRoot"]
         if container["image"].startswith("fogline"):
             check_fogline_takes(container["args"], [each["name"] for each in container["env"]])
+            (mount,) = [
+                each for each in container["volumeMounts"] if each["mountPath"] == container["workingDir"]
+            ]
+            (site,) = [each for each in pod["volumes"] if each["name"] == mount["name"]]
+            assert site["secret"]["secretName"] == "fogline-site"

@@ -1,12 +1,14 @@
 """`fogline serve` and `fogline worker` as processes, on real RTSP and Redis servers."""
 
 import json
-from contextlib import chdir
+import shutil
+from contextlib import chdir, suppress
 from datetime import datetime
 
 import redis
 
 from fogline.runtime.clock import utc_now
+from fogline_models.inference.bundle import Bundle
 from tests.support import clips
 from tests.support.servers import PASSWORD, free_port
 from tests.support.service import Fogline, Serve, is_running, metric, write_inventory
@@ -18,6 +20,12 @@ BRISK = {"interval_s": 1, "alerts__raise_after_s": 1, "alerts__clear_after_s": 2
 
 def all_end(processes):
     return eventually(lambda: not any(map(is_running, processes)))
+
+
+def has_loaded(redis_server):
+    """A restarted Redis listens before it has read its data, and refuses commands meanwhile."""
+    with suppress(redis.BusyLoadingError):
+        return redis_server.client.dbsize()
 
 
 def test_fog_on_one_stream_raises_one_alert_that_outlasts_a_kill_and_a_restart(tmp_path, rtsp):
@@ -114,6 +122,7 @@ def test_workers_share_cameras_take_over_from_the_dead_and_report_fog_seen_while
         weather["passing"] = clips.CLEAR_M
         polls(5)
         redis_server.start()
+        eventually(lambda: has_loaded(redis_server))
         eventually(lambda: kinds("passing") == ["raised", "cleared"])
 
         holder = eventually(lambda: redis_server.client.get("fogline:lease:always"))
@@ -132,6 +141,30 @@ def test_workers_share_cameras_take_over_from_the_dead_and_report_fog_seen_while
     assert len(set(stamps)) == len(stamps)
     assert redis_server.client.keys("fogline:lease:*") == []
     assert "s3cr" not in serve.output() + one.output() + two.output()
+
+
+def test_a_worker_started_in_the_site_folder_takes_its_model_and_password_files(tmp_path, rtsp, redis_server):
+    """As Compose and Kubernetes start one: with no arguments, and only Redis's address in its variables."""
+    shutil.copytree(Bundle.open().folder, tmp_path / "ours")
+    manifest = json.loads((tmp_path / "ours/bundle.json").read_text())
+    (tmp_path / "ours/bundle.json").write_text(json.dumps(manifest | {"model": "ours"}))
+    (tmp_path / "password").write_text(f"{PASSWORD}\n")
+    (tmp_path / "fogline.toml").write_text(
+        f"""
+        model = "ours"
+        [[cameras]]
+        id = "k1"
+        url = "rtsp://127.0.0.1:{rtsp.port}/fog"
+        username = "cam"
+        password_file = "password"
+        """
+    )
+    with (
+        Serve(tmp_path, "--workers", 0, redis_url=redis_server.url) as serve,
+        Fogline(tmp_path, "worker", redis_url=redis_server.url),
+    ):
+        reading = eventually(lambda: serve.get("/v1/cameras/k1")["reading"])
+    assert reading["model"] == "ours"
 
 
 def test_a_clear_view_outlasts_a_restart_and_fog_is_looked_at_again_at_once(tmp_path, web):

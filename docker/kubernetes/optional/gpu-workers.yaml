@@ -23,11 +23,15 @@ spec:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
       volumes:
         - {name: tmp, emptyDir: {}}
+        - name: site  # The API's settings, so the same model and password files.
+          secret: {secretName: fogline-site, optional: true}
       containers:
         - name: worker
           image: fogline:0.2.0-gpu
           args: [worker]
+          workingDir: /site
           volumeMounts:
+            - {name: site, mountPath: /site, readOnly: true}
             - {name: tmp, mountPath: /tmp}
           env:
             - {name: FOGLINE_DEVICE, value: cuda}

@@ -1,5 +1,10 @@
-// The API reference. Swagger UI would otherwise send the document's address to its makers' validator.
+// The API reference.
 
 import { address } from "./api.js";
 
-SwaggerUIBundle({ url: address("openapi.json"), dom_id: "#reference", validatorUrl: null });
+const spec = await (await fetch(address("openapi.json"))).json();
+// Without a server, "Try it out" goes to the site's root and misses a proxy's sub-path.
+const servers = [{ url: address(".").replace(/\/$/, "") }];
+
+// Swagger UI would otherwise send the document's address to its makers' validator.
+SwaggerUIBundle({ spec: { ...spec, servers }, dom_id: "#reference", validatorUrl: null });
