@@ -28,7 +28,7 @@ _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 # What opens a camera. None of it is shown, and none follows the camera to another host.
 SECRETS = frozenset({"username", "password", "password_env", "password_file", "headers", "proxy"})
 
-Origin = Literal["settings", "inventory", "api"]
+Origin = Literal["settings", "inventory", "inventory_url", "api"]
 
 
 def _ordered(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
@@ -131,9 +131,9 @@ class Camera(CameraSpec):
             address.check_no_hidden_login(self.url)
         scheme = address.scheme_of(self.url)
         known = scheme in address.RTSP_SCHEMES + address.WEB_SCHEMES
-        if self.origin == "api" and not known:
+        if not self.trusted and not known:
             raise AddressError("the URL must start with rtsp://, rtsps://, http:// or https://")
-        if self.origin == "api" and (self.reader, self.transport) != ("auto", "tcp"):
+        if not self.trusted and (self.reader, self.transport) != ("auto", "tcp"):
             # OpenCV follows any redirect, and over UDP the camera says where FFmpeg is to send packets.
             raise AddressError(
                 "the opencv reader and UDP are only for cameras in the settings or the inventory"
@@ -145,6 +145,11 @@ class Camera(CameraSpec):
                 )
             address.check_network_url(self.url)
         return self
+
+    @property
+    def trusted(self) -> bool:
+        """Described in a file on the service's own machine, and so free to name files and other protocols."""
+        return self.origin in ("settings", "inventory")
 
     @property
     def active(self) -> bool:

@@ -1,4 +1,4 @@
-"""What connections to cameras and to webhooks have in common: whom they trust, and how failures are named."""
+"""Whom connections to cameras and to webhooks trust."""
 
 import os
 import ssl
@@ -61,20 +61,3 @@ def _tls_context(authorities: str | None) -> ssl.SSLContext:
         context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
         context.set_ciphers(OLD_CIPHERS)
     return context
-
-
-def describe_failure(error: BaseException, peer: str, remedy: str = "trust it with SSL_CERT_FILE") -> str:
-    """Why `peer` is out of reach, in the system's words: a library's own message may quote the URL.
-
-    `remedy` is added if the cause is a certificate.
-    """
-    cause: BaseException | None = error
-    while cause is not None:
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            return f"{peer}'s certificate is not trusted ({cause.verify_message}): {remedy}"
-        if isinstance(cause, TimeoutError):
-            return f"{peer} does not answer in time"
-        if words := getattr(cause, "strerror", None):
-            return f"{peer} cannot be reached: {words}"
-        cause = cause.__cause__ or cause.__context__
-    return f"{peer} cannot be reached: {type(error).__name__}"

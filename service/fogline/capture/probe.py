@@ -103,5 +103,6 @@ def _stream_lines(sampling: Sampling) -> Iterator[tuple[str, str]]:
 def _described(reading: Reading) -> str:
     if reading.visibility_m is None:
         return f"unusable: {reading.reason}"
-    short_view = f"; the view shows fog only under {reading.sees_to_m} m" if reading.sees_to_m else ""
-    return f"{reading.visibility_m} m, grade {reading.grade} ({reading.range}), {reading.level}{short_view}"
+    if reading.grade is None:
+        return f"{reading.range}: the view is too short to show thinner fog"
+    return f"{reading.visibility_m} m, grade {reading.grade} ({reading.range}), {reading.level}"

@@ -68,7 +68,7 @@ def _target(camera: Camera) -> tuple[str, dict[str, str]]:
     options = _OPTIONS | {"rtsp_transport": camera.transport}
     if parts.scheme == "rtsps":
         options |= {"tls_verify": str(int(camera.verify_tls)), "ca_file": authorities_file(camera.ca_file)}
-    if camera.origin != "api":
+    if camera.trusted:
         return camera.url, options | {"protocol_whitelist": f"{_TRANSPORTS},rtsp,rtsps"}
     # FFmpeg gets the address that was checked, not the name. With RTSP itself off the list of protocols, it
     # refuses every redirect.
@@ -96,7 +96,7 @@ def _answering_address(parts: SplitResult) -> str:
 def _cause(camera: Camera, error: av.FFmpegError, timed_out: bool) -> CaptureError:
     """FFmpeg's errors do not tell a hung camera from a cut cable, nor name a bad certificate."""
     parts = urlsplit(camera.url)
-    if error.errno == errno.EINVAL and camera.origin == "api":
+    if error.errno == errno.EINVAL and not camera.trusted:
         return CaptureError(
             "offline", "the camera redirects or its answer is invalid: give its final address"
         )

@@ -6,13 +6,12 @@ from datetime import datetime
 from typing import Protocol
 
 from fogline.alerts.reports import TroubleState
-from fogline.capture.network import describe_failure
+from fogline.runtime.errors import network_fault
 from fogline_models.errors import FoglineError
 from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels
 
 TIMEOUT_S = 8.0
-TRUST_REMEDY = "name its authority in ca_file or SSL_CERT_FILE, or set verify_tls to false"
 
 
 @dataclass(frozen=True)
@@ -59,5 +58,16 @@ def refused_login() -> CaptureError:
     return CaptureError("unauthorized", "the camera refused the login")
 
 
+def untrusted(why: str) -> CaptureError:
+    remedy = "name its authority in ca_file or SSL_CERT_FILE, or set verify_tls to false"
+    return CaptureError("offline", f"the certificate is not trusted ({why}): {remedy}")
+
+
 def unreachable(error: BaseException) -> CaptureError:
-    return CaptureError("offline", describe_failure(error, "the camera", TRUST_REMEDY))
+    match network_fault(error):
+        case "untrusted", why:
+            return untrusted(why)
+        case "timeout", _:
+            return CaptureError("offline", "the camera does not answer")
+        case fault:
+            return CaptureError("offline", f"cannot read from the camera: {fault.words}")

@@ -50,7 +50,7 @@ def test_a_wrong_password_is_unauthorized_and_is_not_tried_again_soon(rtsp, watc
 
 def test_a_dead_camera_and_a_wrong_path_are_offline_with_the_cause(rtsp, watch):
     dead = watch(f"rtsp://cam:{PASSWORD}@127.0.0.1:{free_port()}/road?token=t0ken").next()
-    assert (dead.state, dead.detail) == ("offline", "the camera cannot be reached: Connection refused")
+    assert (dead.state, dead.detail) == ("offline", "cannot read from the camera: Connection refused")
     assert "Server returned 40" in watch(rtsp.url("nowhere")).next().detail
 
 
