@@ -12,8 +12,9 @@ from torch.utils.data import DataLoader
 
 from benchmarks.speed.options import Options
 from benchmarks.speed.row import Row
+from fogline_training.fitting.dataset import Examples
 from fogline_training.fitting.distributed import loader_count, training_device
-from fogline_training.fitting.fit import Examples, Fit
+from fogline_training.fitting.fit import Fit
 from fogline_training.fitting.jobs import run_side_by_side
 from fogline_training.fitting.losses import total_loss
 from fogline_training.fitting.run import Plan, Run
@@ -30,7 +31,7 @@ def _recipe(options: Options) -> Recipe:
     batch_size = options.batch_size or network.batch_size
     steps = _WARM_UP_STEPS + round(options.seconds)
     network = network.model_copy(update={"batch_size": batch_size, "pictures_per_epoch": steps * batch_size})
-    return recipe.model_copy(update={"networks": {_NETWORK: network}})
+    return recipe.model_copy(update={"networks": {_NETWORK: network}, "distinct_renders": 0})
 
 
 def _rate(steps: Iterator[object], run: Run) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from fogline_models.inference.bundle import Bundle, Manifest
+from fogline_training.data.fitted_record import FittedRecord
 from fogline_training.errors import TrainingError
 from fogline_training.export.bundling import write_bundle
 from fogline_training.fitting import distributed
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 def train(request: Request, out: Path) -> Manifest | None:
     """Under `torchrun`, only the leader gets the manifest."""
-    with distributed.assembled():
+    with distributed.process_group():
         if distributed.leads():
             _build_scenery(Run.start(out, make_plan(request)))
         distributed.wait_for_all()
@@ -44,14 +45,16 @@ def train(request: Request, out: Path) -> Manifest | None:
 
 
 def export(run: Run) -> Manifest:
-    recipe = run.plan.recipe
+    plan, recipe = run.plan, run.plan.recipe
     networks = {name: _trained_network(run, name) for name in recipe.networks}
     _, held_out = run.datasets()
     shots = (held_out.shot(number) for number in range(recipe.calibration_pictures))
     pictures, visibility_m = zip(
         *((each.pixels, np.nan if each.fault else each.visibility_m) for each in shots), strict=True
     )
-    return write_bundle(run.out, networks, recipe, np.stack(pictures), np.array(visibility_m))
+    seen = [*plan.stills, *(plan.labelled.training + plan.labelled.calibration if plan.labelled else [])]
+    record = FittedRecord.of(Bundle.open(plan.start) if plan.start else None).including(seen)
+    return write_bundle(run.out, networks, recipe, np.stack(pictures), np.array(visibility_m), record)
 
 
 def _build_scenery(run: Run) -> None:

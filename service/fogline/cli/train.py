@@ -13,18 +13,24 @@ _TRAINING_LIBRARIES = ("torch", "timm", "onnx", "onnxscript", "tensorboard")
 
 def train(
     data: Annotated[
-        Path,
-        typer.Argument(
-            exists=True, help="A labels CSV, a folder of labelled pictures, or a folder of clear stills."
+        list[Path] | None, typer.Argument(exists=True, help="Labels CSVs, or folders of labelled pictures.")
+    ] = None,
+    *,
+    clear: Annotated[
+        list[Path] | None,
+        typer.Option(
+            exists=True, help="Stills that all show clear air. May be repeated."
         ),
-    ],
+    ] = None,
     out: Annotated[Path, typer.Option(help="Where the bundle goes. Run the same command again to resume.")],
     epochs: Annotated[
         int | None, typer.Option(min=1, help="For every network, in place of the recipe's.")
     ] = None,
     recipe: Annotated[
         str | None,
-        typer.Option(help="own-data (for labels), shipped (for clear stills), papers, or a TOML file."),
+        typer.Option(
+            help="A name or a TOML file. By default own-data, or with --clear, shipped."
+        ),
     ] = None,
     start_from: Annotated[Path | None, typer.Option(help="A bundle whose networks to go on from.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
@@ -34,7 +40,7 @@ def train(
     from fogline_training import train as training
     from fogline_training.fitting.planning import Request
 
-    if manifest := training.train(Request(data, recipe, epochs, start_from, seed), out):
+    if manifest := training.train(Request(data or (), clear or (), recipe, epochs, start_from, seed), out):
         _announce(manifest.model, out)
 
 

@@ -3,9 +3,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
+from fogline_models.inference.sessions import CpuSession
 from fogline_training.synthetic.road_view import RoadView
 from tests.support.servers import free_port
 
@@ -14,6 +16,10 @@ input_size = 64
 procedural_scenes = 3
 depth_lessons = 2
 stills_share = 0.5
+rendered_share = 0.5
+range_weight = 1
+distinct_renders = 6
+keep_test_pictures = false
 fault_share = 0.1
 calibration_pictures = 12
 unusable_above = 1
@@ -54,6 +60,11 @@ def folder(tmp_path_factory):
     (folder / "stills").mkdir()
     for seed in range(3):
         Image.fromarray(RoadView(seed, 320, 180).render(0, 20_000)).save(folder / "stills" / f"{seed}.jpg")
+    (folder / "judged").mkdir()
+    for seed in range(3):
+        Image.fromarray(RoadView(seed, 96, 64).render(0, 160)).save(folder / "judged" / f"{seed}.jpg")
+    rows = "".join(f"{seed}.jpg,90-310 m\n" for seed in range(3))
+    (folder / "judged" / "labels.csv").write_text(f"file,visibility_m\n{rows}")
     (folder / "recipe.toml").write_text(RECIPE)
     return folder
 
@@ -61,6 +72,8 @@ def folder(tmp_path_factory):
 def train(folder, *options):
     return fogline(
         "train",
+        folder / "judged" / "labels.csv",
+        "--clear",
         folder / "stills",
         "--out",
         folder / "out",
@@ -79,9 +92,12 @@ def trained(folder):
     return result
 
 
-def test_stills_become_a_bundle_that_grades(folder, trained):
+def test_stills_and_judged_pictures_become_a_bundle_that_grades(folder, trained):
     assert "efficientnet: epoch 2 of 2" in trained.stderr
     manifest = json.loads((folder / "out" / "bundle.json").read_text())
+    for name in manifest["networks"]:
+        outputs = CpuSession(folder / "out" / f"{name}.int8.onnx", 1).run(np.zeros((1, 64, 64, 3), np.uint8))
+        assert outputs["features"].shape[0] == 1 < outputs["features"].shape[1]
     assert all("int8" in each["variants"] for each in manifest["networks"].values())
     reading = json.loads(
         fogline("grade", folder / "stills" / "0.jpg", "--json", "--model", folder / "out").stdout
@@ -106,7 +122,9 @@ def test_two_processes_train_together_under_torchrun(tmp_path):
         pixels = RoadView(number % 2, 96, 64).render(number, (3000, 400, 80)[number % 3])
         Image.fromarray(pixels).save(tmp_path / f"{number} Level {1 + number % 3}.png")
     (tmp_path / "recipe.toml").write_text(
-        RECIPE[: RECIPE.index("[networks.efficientnet]")].replace("int8 = true", "")
+        RECIPE[: RECIPE.index("[networks.efficientnet]")]
+        .replace("int8 = true", "")
+        .replace("rendered_share = 0.5", "")
     )
     launcher = [
         sys.executable,

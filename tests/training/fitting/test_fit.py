@@ -8,8 +8,8 @@ from fogline_training.data.seeds import Stream
 from fogline_training.errors import ExportError, TrainingError
 from fogline_training.export.agreement import network_outputs, require_agreement
 from fogline_training.export.start import load_start
-from fogline_training.fitting.dataset import Dataset
-from fogline_training.fitting.fit import Examples, Fit, first_network
+from fogline_training.fitting.dataset import Dataset, Examples
+from fogline_training.fitting.fit import Fit, first_network
 from fogline_training.fitting.scenery.building import build_procedural
 from fogline_training.networks.network import VisibilityNetwork
 from fogline_training.recipes import NetworkRecipe, load_recipe

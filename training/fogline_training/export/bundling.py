@@ -11,6 +11,7 @@ import torch
 from fogline_models.inference import bundle
 from fogline_models.inference.bundle import Bundle, Manifest, NetworkEntry, Variant, graph_file
 from fogline_models.media.pixels import Floats, Pixels
+from fogline_training.data.fitted_record import FittedRecord
 from fogline_training.errors import ExportError
 from fogline_training.export.agreement import graph_outputs, network_outputs, require_agreement
 from fogline_training.export.calibration import calibrated, with_shortcut
@@ -32,6 +33,7 @@ def write_bundle(
     recipe: Recipe,
     pictures: Pixels,
     visibility_m: Floats,
+    record: FittedRecord,
 ) -> Manifest:
     """`pictures` are ones the networks were not trained on; `visibility_m` is NaN for the unusable."""
     with tempfile.TemporaryDirectory(dir=out) as scratch:
@@ -43,6 +45,7 @@ def write_bundle(
         _write_check(
             folder, variants, pictures[np.argsort(abs(np.log(visibility_m / 300)))[:_CHECK_PICTURES]]
         )
+        record.save(folder)
         sha256 = {path.name: bundle.checksum(path) for path in sorted(folder.iterdir())}
         entries = {
             name: NetworkEntry(

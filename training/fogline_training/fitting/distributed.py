@@ -1,4 +1,4 @@
-"""Several processes under `torchrun`, one for each GPU. Without it, a team of one."""
+"""Where training runs: the device and its precision, and under `torchrun` one process for each GPU."""
 
 import os
 from collections.abc import Iterator
@@ -9,6 +9,8 @@ import torch
 from torch import distributed
 
 from fogline_models.inference.devices import usable_cores
+
+_LONGEST_WAIT = timedelta(hours=12)  # The others wait while the leader builds the scenery.
 
 
 def training_device() -> torch.device:
@@ -25,15 +27,12 @@ def autocast(device: torch.device, wanted: bool = True) -> torch.autocast:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.autocast(device.type, torch.bfloat16, enabled=wanted and native)
 
 
-_LONGEST_WAIT = timedelta(hours=12)  # The others wait while the leader builds the scenery.
-
-
 @contextmanager
-def assembled() -> Iterator[None]:
+def process_group() -> Iterator[None]:
     if not distributed.is_torchelastic_launched():
         yield
         return
@@ -64,7 +63,7 @@ def wait_for_all() -> None:
 
 
 def mean(value: float) -> float:
-    """Over the team, so that all its members decide alike."""
+    """Over all processes, so that they decide alike."""
     total = torch.tensor(value, device=training_device())
     if distributed.is_initialized():
         distributed.all_reduce(total)

@@ -4,7 +4,6 @@ import copy
 import logging
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
 
@@ -15,12 +14,11 @@ from torch.utils.tensorboard import SummaryWriter
 
 from fogline_models.inference.bundle import Bundle
 from fogline_training.errors import TrainingError
-from fogline_training.export.rounding import round_to_int8, round_without_bias
+from fogline_training.export.int8_graph import round_to_int8, round_without_bias
 from fogline_training.export.start import load_start
 from fogline_training.fitting import distributed
-from fogline_training.fitting.dataset import Dataset
+from fogline_training.fitting.dataset import Dataset, Example, Examples
 from fogline_training.fitting.distributed import autocast, training_device
-from fogline_training.fitting.examples import Example
 from fogline_training.fitting.losses import bins_of, total_loss
 from fogline_training.fitting.schedules import KEPT_CYCLES, Weights, adopt_average, has_converged, rate_share
 from fogline_training.networks.network import VisibilityNetwork
@@ -31,18 +29,6 @@ logger = logging.getLogger(__name__)
 
 _BATCH_NORM_BATCHES, _WATCHED_BATCHES, _ROUNDING_BATCHES = 60, 2, 6
 _LARGEST_GRADIENT = 5.0
-
-
-class Examples(torch.utils.data.Dataset[Example]):
-    def __init__(self, dataset: Dataset, threads: int = 1) -> None:
-        self._dataset, self._threads = dataset, threads
-
-    def __getitems__(self, indices: list[int]) -> list[Example]:
-        with ThreadPoolExecutor(self._threads) as pool:
-            return list(pool.map(self.__getitem__, indices))
-
-    def __getitem__(self, index: int) -> Example:
-        return Example.of(self._dataset.shot(index))
 
 
 def first_network(
@@ -100,7 +86,7 @@ class Fit:
         return self._network.eval()
 
     def _batches(self, dataset: Dataset, first_step: int, steps: int) -> DataLoader[Example]:
-        """A team shares out each batch."""
+        """Under `torchrun`, the processes share out each batch."""
         own_size = max(2, self._recipe.batch_size // distributed.size())
         size = own_size * distributed.size()
         numbers = range(
@@ -128,7 +114,9 @@ class Fit:
         right = (prediction.logits.argmax(1) == bins_of(batch.visibility_m, self._recipe.cuts_m))[
             batch.fault == 0
         ]
-        return total_loss(prediction, batch, self._recipe), int(right.sum()) / max(1, len(right))
+        return total_loss(prediction, batch, self._recipe, self._dataset.recipe.range_weight), int(
+            right.sum()
+        ) / max(1, len(right))
 
     def _step(self, batch: Example, step: int) -> tuple[float, float]:
         self._optimiser.param_groups[0]["lr"] = self._recipe.learning_rate * rate_share(self._recipe, step)

@@ -10,7 +10,7 @@ from fogline_models.inference.bundle import Bundle
 from fogline_models.media.frames import Frame
 from fogline_training.data.label import Label
 from fogline_training.data.sources import is_labelled, read_labels, require_text_name
-from fogline_training.data.splitting import split
+from fogline_training.data.splitting import Split, split
 from fogline_training.data.stills import Still, find_stills
 from fogline_training.errors import TrainingError
 from fogline_training.fitting.run import Plan
@@ -23,7 +23,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Request:
-    data: Path
+    labelled: Sequence[Path] = ()
+    clear: Sequence[Path] = ()  # Pictures that the user says show clear air.
     recipe: str | None = None
     epochs: int | None = None
     start_from: Path | None = None
@@ -31,25 +32,63 @@ class Request:
 
 
 def make_plan(request: Request) -> Plan:
-    labelled = is_labelled(request.data)
-    recipe = load_recipe(request.recipe or ("own-data" if labelled else "shipped"))
+    _require_known_weather(request)
+    recipe = load_recipe(request.recipe or ("shipped" if request.clear else "own-data"))
+    if request.clear and not recipe.stills_share:
+        raise TrainingError("this recipe takes no clear stills; set its stills_share, or leave out --clear")
     start = _start(request, recipe)
-    if not labelled:
-        if not recipe.stills_share:
-            raise TrainingError(f"{request.data} has no labels, and this recipe takes no clear stills")
-        logger.warning("no labels found, so every picture is taken to show CLEAR air")
-        stills = _readable(find_stills(request.data), [])
-        cameras = [still.camera for still in stills]
-        counts = len(stills), len(set(cameras)), len(held_out_cameras(cameras, request.seed))
-        logger.info("%d clear stills from %d cameras, %d of them kept out for calibration", *counts)
-        return Plan(
-            recipe=recipe.sized(len(stills), request.epochs), seed=request.seed, start=start, stills=stills
-        )
-    labels = read_labels(request.data)
-    sides = split(_readable(labels.usable, labels.faults), request.seed)
+    stills = _stills(request) if request.clear else []
+    sides = _labelled(request, recipe) if request.labelled else None
+    real = len(stills) + len(sides.training if sides else ())
+    one_pass = round(real / (1 - recipe.rendered_share))
+    recipe = recipe.sized(one_pass, request.epochs)
+    return Plan(recipe=recipe, seed=request.seed, start=start, stills=stills, labelled=sides)
+
+
+def _require_known_weather(request: Request) -> None:
+    """Foggy pictures taken for clear ones would teach that fog is clear."""
+    if not (request.labelled or request.clear):
+        raise TrainingError("give labelled pictures, or stills taken in clear air with --clear, or both")
+    for data in request.labelled:
+        if not is_labelled(data):
+            raise TrainingError(
+                f"{data} has no labels. If every picture in it shows clear air, give it as --clear {data}; "
+                "otherwise label the pictures first"
+            )
+    for data in request.clear:
+        if is_labelled(data):
+            raise TrainingError(
+                f"{data} seems to have labels, so it may show fog. Give it without --clear, "
+                "or rename the columns or folders that look like labels"
+            )
+
+
+def _stills(request: Request) -> list[Still]:
+    stills = _readable([still for data in request.clear for still in find_stills(data)], [])
+    cameras = [still.camera for still in stills]
+    counts = len(stills), len(set(cameras)), len(held_out_cameras(cameras, request.seed))
+    logger.info("%d clear stills from %d cameras, %d of them kept out for calibration", *counts)
+    return stills
+
+
+def _labelled(request: Request, recipe: Recipe) -> Split:
+    sources = [read_labels(data) for data in request.labelled]
+    # A picture that is given twice must not fall on both sides.
+    by_path = {label.path: label for source in sources for label in source.usable}
+    labels = _readable(list(by_path.values()), [fault for source in sources for fault in source.faults])
+    sides = split(labels, request.seed) if recipe.keep_test_pictures else _without_test(labels, request.seed)
     logger.info("\n".join(sides.described()))
-    one_pass = round(len(sides.training) / (1 - recipe.rendered_share))
-    return Plan(recipe=recipe.sized(one_pass, request.epochs), seed=request.seed, start=start, labelled=sides)
+    return sides
+
+
+def _without_test(labels: Sequence[Label], seed: int) -> Split:
+    cameras = [label.camera or label.path.name for label in labels]
+    apart = held_out_cameras(cameras, seed)
+    training, calibration = (
+        [label for label, camera in zip(labels, cameras, strict=True) if (camera in apart) == side]
+        for side in (False, True)
+    )
+    return Split("camera, or by picture where none is named", training, calibration, [])
 
 
 def _start(request: Request, recipe: Recipe) -> Path | None:

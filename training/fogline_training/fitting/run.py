@@ -16,8 +16,8 @@ from fogline_training.errors import TrainingError
 from fogline_training.fitting.dataset import Dataset, Photographs
 from fogline_training.progress import written_whole
 from fogline_training.recipes import Recipe
-from fogline_training.synthetic.pool import ScenePool
-from fogline_training.synthetic.renders import Renders, split_renders
+from fogline_training.synthetic.pool import ScenePool, ShotCache
+from fogline_training.synthetic.renders import Renders, held_out_cameras, split_renders
 
 TEST_FILE = "test.csv"
 _WORK_FOLDER, _PLAN_FILE = "work", "plan.json"
@@ -43,6 +43,7 @@ class Run:
         self.procedural = ScenePool(self.work / "procedural.scenes")
         self.depth_head = self.work / "depth.pt"
         self.curves = self.work / "curves"
+        self.renders = ShotCache(self.work / "renders", plan.recipe.distinct_renders, plan.recipe.input_size)
 
     @classmethod
     def open(cls, out: Path) -> Self:
@@ -69,7 +70,7 @@ class Run:
         with writing_into(run.work):
             with written_whole(run.work / _PLAN_FILE) as partial:
                 partial.write_text(plan.model_dump_json(indent=1), "utf-8")
-            if plan.labelled:
+            if plan.labelled and plan.labelled.test:
                 write_labels(out / TEST_FILE, plan.labelled.test)
         return run
 
@@ -83,13 +84,23 @@ class Run:
         """Pictures to train on, and others to watch the training by and to calibrate on."""
         plan, sides = self.plan, self.plan.labelled
         renders: Sequence[Renders | None] = (None, None)
+        cameras = [still.camera for still in plan.stills]
         if plan.renders:
-            cameras = [still.camera for still in plan.stills]
             renders = split_renders(
                 self.stills, cameras, plan.recipe.stills_share, self.procedural, plan.seed
             )
-        photographs = (Photographs(sides.training), Photographs(sides.calibration)) if sides else (None, None)
+        labelled = (
+            [Photographs(each) if each else None for each in (sides.training, sides.calibration)]
+            if sides
+            else [None] * 2
+        )
+        apart = held_out_cameras(cameras, plan.seed)
+        paths = (
+            [each.path for each in plan.stills if (each.camera in apart) == side] for side in (False, True)
+        )
+        stills = [Photographs.of_stills(each) if each else None for each in paths]
+        cache = self.renders if self.renders.capacity else None
         return (
-            Dataset(plan.recipe, plan.seed, Stream.TRAINING, renders[0], photographs[0]),
-            Dataset(plan.recipe, plan.seed, Stream.HELD_OUT, renders[1], photographs[1]),
+            Dataset(plan.recipe, plan.seed, Stream.TRAINING, renders[0], labelled[0], stills[0], cache),
+            Dataset(plan.recipe, plan.seed, Stream.HELD_OUT, renders[1], labelled[1], stills[1]),
         )

@@ -1,4 +1,4 @@
-"""Learning-rate schedules, as a share of the recipe's rate, and the test for stopping early."""
+"""The course of training: the learning rate, when to stop early, and averaging the last epochs' weights."""
 
 import itertools
 import math
@@ -10,13 +10,15 @@ from torch import Tensor, nn
 
 from fogline_training.recipes import NetworkRecipe
 
+type Weights = dict[str, Tensor]
+
 KEPT_CYCLES = 3
 _WARM_UP = 0.04
 _LOWEST, _AVERAGING, _GEOMETRIC_PEAK = 0.01, 0.08, 0.3
 
 
 def rate_share(recipe: NetworkRecipe, step: int) -> float:
-    """A cycle is one epoch."""
+    """Of the recipe's learning rate. A cycle is one epoch."""
     epoch, within = divmod(step, recipe.steps_per_epoch)
     through_epoch = (within + 1) / recipe.steps_per_epoch
     if recipe.schedule == "step":  # The dual-branch paper's.
@@ -41,9 +43,6 @@ def has_converged(accuracies: Sequence[float], threshold: float | None) -> bool:
     """The EfficientNet paper's equation 6, on the last three changes in training accuracy."""
     changes = [abs(later - earlier) for earlier, later in itertools.pairwise(accuracies[-4:])]
     return threshold is not None and len(changes) == 3 and fmean(changes) <= threshold
-
-
-Weights = dict[str, Tensor]
 
 
 @torch.no_grad()

@@ -24,6 +24,7 @@ class Prediction:
     haze_logits: Tensor
     attention: Tensor | None
     region: Tensor | None
+    features: Tensor  # Pooled, as the heads see them.
 
     @property
     def logits(self) -> Tensor:
@@ -32,7 +33,9 @@ class Prediction:
     def served(self) -> dict[str, Tensor]:
         """The outputs of the ONNX graph."""
         outputs = {"logits": self.logits, "usability": self.usability, "log_view_m": self.log_view_m}
-        return outputs if self.region is None else outputs | {"region": self.region}
+        return (
+            outputs | ({} if self.region is None else {"region": self.region}) | {"features": self.features}
+        )
 
 
 class VisibilityNetwork(nn.Module):
@@ -67,6 +70,7 @@ class VisibilityNetwork(nn.Module):
             haze_logits=self.haze_head(features).float(),
             attention=attention,
             region=region,
+            features=pooled.float(),
         )
 
     def _pooled(self, features: Tensor) -> tuple[Tensor, Tensor | None]:

@@ -1,13 +1,39 @@
 """A timm backbone, with the input scaling that its weights expect."""
 
+from fnmatch import fnmatchcase
 from typing import Any, Self
 
 import timm
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from fogline_training.networks.small_maps import quicken_small_maps
+from fogline_training.errors import TrainingError
 from fogline_training.recipes import NetworkRecipe
+
+_LEAST_CHANNELS, _MOST_PIXELS = 512, 16
+
+
+class SmallMapConvolution(nn.Conv2d):
+    """A wide 3x3 convolution as a matrix product, which a CPU trains far quicker in bfloat16."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        height, width = features.shape[2:]
+        if not (features.is_cpu and torch.is_autocast_enabled("cpu") and height * width <= _MOST_PIXELS):
+            return super().forward(features)
+        padded = functional.pad(features.permute(0, 2, 3, 1), (0, 0, 1, 1, 1, 1))
+        shifted = [padded[:, y : y + height, x : x + width] for y in range(3) for x in range(3)]
+        rows = self.weight.permute(0, 2, 3, 1).flatten(1)
+        return functional.linear(torch.cat(shifted, 3), rows, self.bias).permute(0, 3, 1, 2)
+
+
+def quicken_small_maps(backbone: nn.Module) -> None:
+    for each in backbone.modules():
+        if type(each) is not nn.Conv2d or each.in_channels < _LEAST_CHANNELS:
+            continue
+        shape = each.kernel_size, each.stride, each.padding, each.dilation, each.groups
+        if shape == ((3, 3), (1, 1), (1, 1), (1, 1), 1):
+            each.__class__ = SmallMapConvolution
 
 
 class Trunk(nn.Module):
@@ -22,7 +48,11 @@ class Trunk(nn.Module):
         self.channels: int = backbone.num_features
         self.register_buffer("mean", 255 * torch.tensor(config["mean"])[:, None, None])
         self.register_buffer("gain", 1 / (255 * torch.tensor(config["std"])[:, None, None]))
-        self._frozen = [self.backbone.get_submodule(name).requires_grad_(False) for name in recipe.frozen]
+        self._frozen: list[nn.Module] = []
+        for pattern in recipe.frozen:
+            if not (found := [each for name, each in backbone.named_modules() if fnmatchcase(name, pattern)]):
+                raise TrainingError(f"{recipe.backbone} has no module {pattern} to freeze")
+            self._frozen += [each.requires_grad_(False) for each in found]
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)

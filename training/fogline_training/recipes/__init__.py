@@ -32,7 +32,7 @@ class _Strict(BaseModel):
 class NetworkRecipe(_Strict):
     backbone: str
     pretrained: bool = True
-    frozen: tuple[str, ...] = ()  # Modules of the backbone that keep their pretrained weights.
+    frozen: tuple[str, ...] = ()  # Modules of the backbone that keep their first weights; * is a wildcard.
     cuts_m: tuple[PositiveInt, ...] = Field(min_length=2)
 
     attention_maps: NonNegativeInt = 0  # M. With none, features are averaged.
@@ -78,9 +78,14 @@ class Recipe(_Strict):
     procedural_scenes: int = Field(2000, ge=2)
     depth_lessons: PositiveInt = 400
     stills_share: Proportion = 0  # Of the rendered pictures, where there are clear stills.
-    rendered_share: float = Field(0, ge=0, lt=1)  # Of all pictures, where there are labelled ones.
+    rendered_share: float = Field(0, ge=0, lt=1)  # Of all pictures. The rest are real ones.
+    real_stills_share: Proportion = 0.35  # Of the real pictures, where there are labelled ones and stills.
+    # Of a picture labelled with a range. With none, a point in the range is learnt as if it were measured.
+    range_weight: NonNegativeFloat = 0.0
+    distinct_renders: NonNegativeInt = 0  # They are kept, and used again in turn. With 0, none is used twice.
+    keep_test_pictures: bool = True  # Whether some labelled pictures are set aside for `evaluate`.
     fault_share: Proportion
-    vary_photographs: bool = True
+    vary_pictures: bool = True
     calibration_pictures: int = Field(ge=8)
     clear_log_odds: float = 0.0
     unusable_above: Proportion = 0.5

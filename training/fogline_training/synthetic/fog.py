@@ -1,6 +1,7 @@
 """Fog in linear light, by Koschmieder's law."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from fogline_training.synthetic.fields import (
     luminance,
     mix,
     smooth_noise,
+    smoothstep,
     spot,
 )
 from fogline_training.synthetic.lighting import twilight_colour
@@ -23,6 +25,7 @@ from fogline_training.synthetic.scene import LAMP_RADIANCE, Light, Scene
 
 # Meteorological optical range is where 5% of the contrast is left.
 OPTICAL_DEPTH_AT_VISIBILITY = -math.log(0.05)
+_LEAST_SKY = 0.1
 
 
 def transmission(depth_m: Floats, visibility_m: float) -> Floats:
@@ -55,6 +58,28 @@ def random_fog(scene: Scene, visibility_m: float, rng: Rng) -> Floats:
         width = log_uniform(rng, 0.008, 0.02)
         seen += (blurred(scattered, width) + 2 * blurred(scattered, 3.5 * width)) * log_uniform(rng, 0.7, 5)
     return seen
+
+
+def with_clouded_hill(scene: Scene, rng: Rng) -> Scene:
+    """In place of the sky, a hill that shows in patches under low cloud. That is no fog on the road."""
+    sky_share = smoothstep((scene.depth_m - 1000) / 3000)
+    rows = np.nonzero(sky_share > 0.5)[0]
+    if len(rows) < _LEAST_SKY * sky_share.size:
+        return scene
+    shape = sky_share.shape
+    xs, ys = coordinates(shape)
+    height = float(np.quantile(rows, 0.95)) / shape[0] - ys
+    ragged = fractal_noise(rng, shape, rng.uniform(2, 5), rng.uniform(0.3, 0.6)) * rng.uniform(0.02, 0.14)
+    base = rng.uniform(0.03, 0.3) + (xs - 0.5) * rng.normal(0, 0.3) + ragged
+    shown = smoothstep((base - height) / log_uniform(rng, 0.1, 0.45)) * rng.uniform(0.6, 1)
+    cloud = _by_day(scene, rng)
+    texture = np.exp(fractal_noise(rng, shape, 10, 0.7) * rng.uniform(0, 0.25))[..., None]
+    hill = cloud * colour(rng, (0.95, 1, 1.05)) * log_uniform(rng, 0.06, 0.35) * texture
+    return replace(
+        scene,
+        radiance=mix(scene.radiance, mix(cloud, hill, shown), sky_share),
+        depth_m=np.minimum(scene.depth_m, log_uniform(rng, 500, 1500)),
+    )
 
 
 def _through_shallow_fog(scene: Scene, visibility_m: float, rng: Rng) -> Floats:

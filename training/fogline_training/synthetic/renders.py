@@ -7,9 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fogline_models.media.pixels import Floats, resized
 from fogline_training.data.seeds import Stream, generator
 from fogline_training.synthetic.fields import Rng
-from fogline_training.synthetic.pool import ScenePool
+from fogline_training.synthetic.pool import HEIGHT, ScenePool
+from fogline_training.synthetic.scene import Scene
+from fogline_training.synthetic.sensor import encoded
 from fogline_training.synthetic.shots import Shot, random_shot, random_visibility_m
 
 _HELD_OUT_SHARE = 0.08
@@ -27,11 +30,18 @@ class Renders:
     sources: list[_Source]
 
     def shot(self, rng: Rng, size: int, fault_share: float) -> Shot:
+        return random_shot(self._scene(rng), rng, size, random_visibility_m(rng), fault_share)
+
+    def clear_picture(self, rng: Rng, size: int) -> Floats:
+        """The lower part of a scene, with no camera's flaws, from 0 to 1."""
+        radiance = self._scene(rng).radiance[HEIGHT // 3 :]
+        return encoded(resized(radiance.astype(np.float32), size, size))
+
+    def _scene(self, rng: Rng) -> Scene:
         shares = np.array([source.share for source in self.sources])
         source = self.sources[rng.choice(len(shares), p=shares / shares.sum())]
         odds = source.cumulative_odds
-        scene = source.pool[int(odds.searchsorted(rng.random() * odds[-1], "right"))]
-        return random_shot(scene, rng, size, random_visibility_m(rng), fault_share)
+        return source.pool[int(odds.searchsorted(rng.random() * odds[-1], "right"))]
 
 
 def held_out_cameras(cameras: Sequence[str], seed: int) -> set[str]:

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fogline_models.inference.fusion import SEEN_PER_METRE_OF_VIEW
 from fogline_models.media.pixels import Floats, Pixels, resized
 from fogline_models.reading import Fault
 from fogline_training.synthetic import lighting, sensor
 from fogline_training.synthetic.faults import SPOILERS
 from fogline_training.synthetic.fields import Rng, chance, log_uniform, one_of, weighted
-from fogline_training.synthetic.fog import random_fog, transmission
+from fogline_training.synthetic.fog import random_fog, transmission, with_clouded_hill
 from fogline_training.synthetic.lens import through_lens
 from fogline_training.synthetic.overlays import with_overlays
 from fogline_training.synthetic.scene import Light, Scene
 
 CLEAR_M = math.inf
+MAP_SIDE = 20
 _OVERSAMPLING = 1.4  # Cameras have more pixels than the networks, so flaws are made finer than their input.
 _WEATHER_M = {
     (20, 50): 6,
@@ -38,11 +40,23 @@ class Shot:
     farthest: Floats  # High on the farthest things that still show.
     haze: Floats  # The share of each point's light that fog has replaced.
     fault: Fault | None = None
+    span_m: tuple[float, float] | None = None  # Where only a range is known, and is to be learnt as one.
+
+    def mirrored(self) -> Shot:
+        pixels, farthest, haze = (each[:, ::-1].copy() for each in (self.pixels, self.farthest, self.haze))
+        return replace(self, pixels=pixels, farthest=farthest, haze=haze)
 
 
 def random_visibility_m(rng: Rng) -> float:
     span = weighted(rng, _WEATHER_M)
     return log_uniform(rng, *span) if span else CLEAR_M
+
+
+def zoom_window(rng: Rng, width: int, height: int) -> tuple[int, int, int, int]:
+    """Left, top, width and height of a zoom of 1.7 to 5 times, mostly onto the road below the camera."""
+    share = log_uniform(rng, 0.2, 0.6)
+    left, top = rng.random() * width * (1 - share), rng.random() ** 0.5 * height * (1 - share)
+    return int(left), int(top), int(width * share), int(height * share)
 
 
 def framed(scene: Scene, rng: Rng, side: int) -> Scene:
@@ -83,7 +97,14 @@ def perhaps_spoiled(pixels: Pixels, rng: Rng, fault_share: float) -> tuple[Pixel
 
 
 def random_shot(scene: Scene, rng: Rng, size: int, visibility_m: float, fault_share: float = 0.0) -> Shot:
+    if is_zoomed := chance(rng, 0.05 if visibility_m < 1000 else 0.14):
+        scene = scene.cropped(*zoom_window(rng, *scene.depth_m.shape[::-1]))
     scene = framed(scene, rng, round(size * _OVERSAMPLING))
+    # Fog that so short a view cannot show would teach that a bare road is fog.
+    if is_zoomed and visibility_m > SEEN_PER_METRE_OF_VIEW * scene.view_m:
+        visibility_m = CLEAR_M
+    if scene.light == Light.DAY and chance(rng, 0.4):
+        scene = with_clouded_hill(scene, rng)
     # Unlit nights are mostly clear ones, so that darkness alone never reads as fog.
     if scene.light == Light.DAY and chance(rng, 0.1 if visibility_m < 1000 else 0.2):
         scene = relit(scene, rng, one_of(rng, [Light.TWILIGHT, Light.INFRARED, Light.NIGHT]))
@@ -98,4 +119,5 @@ def random_shot(scene: Scene, rng: Rng, size: int, visibility_m: float, fault_sh
     farthest = np.exp(-2 * np.log(scene.depth_m / min(view_m, visibility_m * 0.6)) ** 2) * scene.solid
     haze = 1 - transmission(scene.depth_m, visibility_m)
     pixels = resized(sensor.transmitted(pixels, rng), size, size)
+    farthest, haze = (resized(each, MAP_SIDE, MAP_SIDE) for each in (farthest, haze))
     return Shot(pixels, visibility_m, view_m, farthest, haze, fault)
