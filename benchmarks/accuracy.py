@@ -14,8 +14,9 @@ from benchmarks.accuracy_sets import Case, alone, graded, read_cases, shortcut_e
 from fogline_models.inference.bundle import Bundle
 from fogline_models.reading import CEILING_M, Reading, grade_of
 
-_REAL = ("mountain-highway", "fog-photos", "airport-night", "road-cameras", "road-weather", "unusable")
-_RENDERED = ("rendered-fog", "rendered-nights", "flat")
+_MEASURED = ("mountain-highway", "weather-field")
+_REAL = (*_MEASURED, "fog-photos", "airport-night", "road-cameras", "road-weather", "unusable")
+_DERIVED = ("zoomed", "rendered-fog", "rendered-nights", "flat")
 _UNUSABLE = ("unusable", "flat")
 
 Result = tuple[Case, Reading]
@@ -33,13 +34,19 @@ def _under_or_unusable(limit_m: int) -> Test:
 
 
 def _within_grades(most: int) -> Test:
+    """By the metres, since a short view may have no grade."""
     return lambda case, reading: (
-        reading.grade is not None and abs(reading.grade - grade_of(case.true_m)) <= most
+        reading.visibility_m is not None
+        and abs(grade_of(reading.visibility_m) - grade_of(case.true_m)) <= most
     )
 
 
 def _unusable(_: Case, reading: Reading) -> bool:
     return reading.status == "unusable"
+
+
+def _is_short(_: Case, reading: Reading) -> bool:
+    return reading.sees_to_m is not None
 
 
 def _covered(case: Case, reading: Reading) -> bool:
@@ -70,30 +77,36 @@ def _of(
     ]
 
 
-def _targets(results: list[Result]) -> dict[str, str]:
-    mountain, clear = _of(results, "mountain-highway"), _of(results, "mountain-highway", low_m=2001)
-    cameras, nights = _of(results, "road-cameras"), _of(results, "rendered-nights")
+def _median_ratio(results: Sequence[Result]) -> str:
+    ratios = [reading.visibility_m / case.true_m for case, reading in results if reading.visibility_m]
+    return f"{median(ratios):.2f}" if ratios else "-"
+
+
+def _headline(results: list[Result]) -> dict[str, str]:
+    mountain, field = (_of(results, name, high_m=500) for name in _MEASURED)
+    clear, photos = _of(results, "mountain-highway", low_m=2001), _of(results, "fog-photos")
     return {
-        "`mountain-highway` under 500 m: read under 1,000 m": _share(
-            _of(results, "mountain-highway", high_m=500), _under(1000)
-        ),
-        "`mountain-highway` over 2,000 m: read under 500 m": _share(clear, _under_or_unusable(500)),
-        "`mountain-highway`: within one grade, mean over grades 3 to 6": _mean_over_grades(
-            mountain, _within_grades(1)
-        ),
-        "`fog-photos`: read under 1,000 m": _share(_of(results, "fog-photos"), _under(1000)),
+        "`mountain-highway` under 500 m: read under 500 m": _share(mountain, _under(500)),
+        "The same: median read / measured": _median_ratio(mountain),
+        "`weather-field` under 500 m: read under 500 m": _share(field, _under(500)),
+        "The same, by day: median read / measured": _median_ratio(_of(field, "weather-field", light="day")),
+        "`fog-photos`: read under 500 m": _share(photos, _under(500)),
+        "`fog-photos`: read under 1,000 m": _share(photos, _under(1000)),
         "`airport-night` under 100 m: read under 200 m": _share(
             _of(results, "airport-night", high_m=100), _under(200)
         ),
         **{
-            f"`road-cameras` test: read under {limit:,} m": _share(cameras, _under_or_unusable(limit))
-            for limit in (1000, 500, 200)
+            f"{title}: read under {limit:,} m": _share(chosen, _under_or_unusable(limit))
+            for title, chosen in (
+                ("`mountain-highway` over 2,000 m", clear),
+                ("`road-cameras` test", _of(results, "road-cameras")),
+                ("The same, zoomed 3 times on the near road", _of(results, "zoomed")),
+            )
+            for limit in (500, 1000)
         },
-        **{
-            f"Synthetic clear nights: read under {limit:,} m": _share(nights, _under_or_unusable(limit))
-            for limit in (1000, 200)
-        },
-        "Synthetic fog: exact grade": _share(_of(results, "rendered-fog"), _within_grades(0)),
+        "Both measured cameras under 2,000 m: inside the 80% interval": _share(
+            [each for name in _MEASURED for each in _of(results, name, high_m=CEILING_M)], _covered
+        ),
         "`unusable` and flat frames: `unusable`": _share(
             [each for each in results if each[0].set_name in _UNUSABLE], _unusable
         ),
@@ -105,9 +118,20 @@ def _targets(results: list[Result]) -> dict[str, str]:
 
 def _details(results: list[Result]) -> dict[str, str]:
     figures = {
-        "`mountain-highway` over 2,000 m: read under 1,000 m": _share(
-            _of(results, "mountain-highway", low_m=2001), _under_or_unusable(1000)
-        )
+        "`mountain-highway` under 500 m: read under 1,000 m": _share(
+            _of(results, "mountain-highway", high_m=500), _under(1000)
+        ),
+        "`mountain-highway`: within one grade, mean over grades 3 to 6": _mean_over_grades(
+            _of(results, "mountain-highway"), _within_grades(1)
+        ),
+        "`weather-field` over 2,000 m: read under 1,000 m": _share(
+            _of(results, "weather-field", low_m=2001), _under_or_unusable(1000)
+        ),
+        **{
+            f"{title}: called a short view": _share(_of(results, name), _is_short)
+            for title, name in (("`road-cameras` test", "road-cameras"), ("The same, zoomed", "zoomed"))
+        },
+        "Synthetic fog: exact grade": _share(_of(results, "rendered-fog"), _within_grades(0)),
     }
     for light in ("day", "night", "unlabelled"):
         cameras = _of(results, "road-cameras", light=light)
@@ -132,7 +156,7 @@ def _details(results: list[Result]) -> dict[str, str]:
     )
     for name, high_m in (
         ("rendered-fog", CEILING_M),
-        ("mountain-highway", CEILING_M),
+        *((name, CEILING_M) for name in _MEASURED),
         ("airport-night", 100),
     ):
         figures[f"80% interval holds the truth: `{name}` under {high_m:,} m"] = _share(
@@ -151,13 +175,7 @@ def _days(results: list[Result]) -> Iterator[list[str]]:
             _of(that_day, "mountain-highway", high_m=500),
             _of(that_day, "mountain-highway", low_m=2001),
         )
-        ratios = [reading.visibility_m / case.true_m for case, reading in foggy if reading.visibility_m]
-        yield [
-            day,
-            _share(foggy, _under(1000)),
-            f"{median(ratios):.1f}" if ratios else "-",
-            _share(clear, _under_or_unusable(500)),
-        ]
+        yield [day, _share(foggy, _under(500)), _median_ratio(foggy), _share(clear, _under_or_unusable(500))]
 
 
 def _print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -175,7 +193,7 @@ def main(
 ) -> None:
     work.mkdir(parents=True, exist_ok=True)
     render_sets(data / "road-cameras", work)
-    folders = [*(data / name for name in _REAL), *(work / name for name in _RENDERED)]
+    folders = [*(data / name for name in _REAL), *(work / name for name in _DERIVED)]
     cases = [case for folder in folders for case in read_cases(folder)]
     bundle = Bundle.open(model)
     columns = {"Fused": graded(cases, "--device", "cpu", "--model", bundle.folder)}
@@ -184,13 +202,13 @@ def main(
             columns[f"`{network}`"] = graded(cases, "--device", "cpu", "--model", folder)
     results = [list(zip(cases, readings, strict=True)) for readings in columns.values()]
     print(f"{bundle.manifest.model}\n")
-    for figures_of in (_targets, _details):
+    for figures_of in (_headline, _details):
         figures = [figures_of(each) for each in results]
         _print_table(["Figure", *columns], ([name, *(each[name] for each in figures)] for name in figures[0]))
     _print_table(
         [
             "Day",
-            "Under 500 m: read under 1,000 m",
+            "Under 500 m: read under 500 m",
             "Median read / measured",
             "Over 2,000 m: read under 500 m",
         ],

@@ -1,4 +1,4 @@
-"""The synthetic sets of the accuracy benchmark, made from cameras that training never saw."""
+"""The sets that the accuracy benchmark makes for itself, from cameras that training never saw."""
 
 import csv
 import itertools
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels
 from fogline_models.reading import GRADE_CUTS_M
 from fogline_training.data.stills import find_stills
@@ -23,7 +24,7 @@ _SEED = 20_270_104
 _FOG_PER_GRADE, _NIGHTS_OF_EACH_KIND = 100, 150
 _GRADE_SPANS_M = list(itertools.pairwise((20, *GRADE_CUTS_M, 20_000)))
 
-Labelled = tuple[Pixels, float, Light]
+Labelled = tuple[Pixels, float, Light | None]
 
 
 def lifted_pool(road_cameras: Path, split: str, work: Path) -> ScenePool:
@@ -41,6 +42,15 @@ def render_sets(road_cameras: Path, work: Path) -> None:
     for name, render in {"rendered-fog": _fog, "rendered-nights": _clear_nights, "flat": _flat}.items():
         if not (work / name / "labels.csv").exists():
             _write(work / name, render(pool, np.random.default_rng(_SEED)))
+    if not (work / "zoomed" / "labels.csv").exists():
+        _write(work / "zoomed", _zoomed(road_cameras))
+
+
+def _zoomed(road_cameras: Path) -> Iterator[Labelled]:
+    """The middle third of each clear still's lowest third, which is mostly the road below the camera."""
+    for still in find_stills(road_cameras, "test"):
+        pixels = Frame.from_file(still.path).rgb(3 * WIDTH, 3 * HEIGHT)
+        yield pixels[2 * HEIGHT :, WIDTH : 2 * WIDTH], CLEAR_M, None
 
 
 def _fog(pool: ScenePool, rng: Rng) -> Iterator[Labelled]:
@@ -73,4 +83,6 @@ def _write(folder: Path, pictures: Iterable[Labelled]) -> None:
         for number, (pixels, visibility_m, light) in enumerate(pictures):
             name = f"images/{number:04}.jpg"
             Image.fromarray(pixels).save(folder / name, quality=85)
-            labels.writerow([name, int(min(visibility_m, 50_000)), light.name.lower()])
+            labels.writerow(
+                [name, int(min(visibility_m, 50_000)), "" if light is None else light.name.lower()]
+            )
