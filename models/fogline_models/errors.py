@@ -23,6 +23,10 @@ class PictureTooLargeError(PictureError):
     """A picture is past the limit on bytes or pixels."""
 
 
+class TableError(FoglineError):
+    """A table, or one row of it, cannot be read."""
+
+
 class BundleError(FoglineError):
     """A model bundle is missing, damaged or of an unknown format."""
 

@@ -1,1 +1,1 @@
-"""Reads pictures, videos and tables."""
+"""Reads what users hand in: pictures, videos and tables."""

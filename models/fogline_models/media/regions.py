@@ -1,15 +1,49 @@
 """The networks' input from a frame: its region of interest, with its masks painted over."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
 
 import cv2
 import numpy as np
 
 from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels, resized
+from fogline_models.media.tables import Row
 from fogline_models.reading import Region
 
 WHOLE: Region = (0, 0, 1, 1)
+
+
+@dataclass(frozen=True)
+class Framing:
+    """The part of a camera's frames that is graded."""
+
+    roi: Region | None = None
+    masks: tuple[Region, ...] = ()
+
+    @classmethod
+    def from_row(cls, row: Row, roi_column: str = "roi", masks_column: str = "masks") -> Self:
+        """From cells such as `0 0.2 1 1`, with `|` between masks."""
+        roi, masks = row.text(roi_column), row.text(masks_column)
+        return cls(
+            _region(row, roi_column, roi) if roi else None,
+            tuple(_region(row, masks_column, mask) for mask in masks.split("|")) if masks else (),
+        )
+
+    def cells(self) -> list[str]:
+        """`roi` and `masks`, as `from_row` reads them."""
+        boxes = [[self.roi] if self.roi else [], self.masks]
+        return ["|".join(" ".join(f"{side:g}" for side in box) for box in each) for each in boxes]
+
+
+def _region(row: Row, column: str, text: str) -> Region:
+    with suppress(ValueError):
+        left, top, right, bottom = map(float, text.translate(str.maketrans("[],", "   ")).split())
+        if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
+            return left, top, right, bottom
+    raise row.error(f"{column} is not a box: left, top, right, bottom in fractions, such as 0 0.2 1 1")
 
 
 def crop_and_mask(frame: Frame, size: int, roi: Region | None = None, masks: Sequence[Region] = ()) -> Pixels:

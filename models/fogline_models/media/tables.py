@@ -1,46 +1,75 @@
-"""Reads CSV files as people and spreadsheets save them."""
+"""Tables as people and spreadsheets save them: finds the header, and reads the cells under it."""
 
-import csv
-import io
 import itertools
+import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-import charset_normalizer
+from fogline_models.errors import TableError as TableError
+from fogline_models.media import sheets
+from fogline_models.media.numbers import AmbiguousNumberError, parse_number, shown_decimal_mark
+from fogline_models.media.sheets import Sheet
 
-from fogline_models.errors import FoglineError
-
-MAX_BYTES = 256 * 2**20
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
 _SEPARATORS = ",;\t|"
 _MAX_ROWS_ABOVE_HEADER = 50
-_BLANKS = frozenset({"", "-", "n/a", "#n/a", "null", "not reported"})
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
-_GROUPED = re.compile(
-    r"[+-]?[1-9]\d{0,2}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*(?!(?P=mark))(?P<part>[.,]\d+)?"
-)
+_BLANKS = frozenset({"", "-", "n/a", "#n/a", "null", "<null>", "not reported"})
+_DATA = re.compile(r"://|^\W?\d[\W\dTZ]*$")  # A URL, a number or a time, which no column is called.
+
+type Recognise = Callable[[str], int]  # How much a cell's text suggests that its line is the header.
 
 
-class TableError(FoglineError):
-    """A table, or one row of it, cannot be read."""
-
-
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """A column's name without case, spaces and punctuation: `Visibility (m)` is `visibility_m`."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-@dataclass(frozen=True)
+class Column(NamedTuple):
+    name: str  # As the header has it.
+    label: str  # The same, but `ST (2)` where the name repeats, and `column 4` where it is blank.
+
+
+@dataclass(eq=False)
+class Table:
+    where: str
+    columns: list[Column]
+    separator: str | None = None
+    rows: list[Row] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    may_hold_secrets: bool = False  # A stray separator can shift a password into any column.
+    _cells: dict[str, list[str]] = field(default_factory=dict)
+    _marks: dict[tuple[str, float], str | None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.repeated = {column_key(each.name) for each in self.columns if each.name != each.label} - {""}
+
+    def cells(self, column: str) -> list[str]:
+        """Those that are not blank."""
+        if (key := column_key(column)) not in self._cells:
+            cells = (row.cells.get(key, "").strip() for row in self.rows)
+            self._cells[key] = [cell for cell in cells if cell.casefold() not in _BLANKS]
+        return self._cells[key]
+
+    def decimal_mark(self, column: str, at_most: float) -> str | None:
+        if (column, at_most) not in self._marks:
+            self._marks[column, at_most] = shown_decimal_mark(self.cells(column), at_most)
+        return self._marks[column, at_most]
+
+
+@dataclass(frozen=True, slots=True)
 class Row:
     """`where` names the row in messages, as in "labels.csv, line 7". `cells` is keyed by `column_key`."""
 
     where: str
     cells: Mapping[str, str]
-    separator: str = ","
+    table: Table = field(repr=False)
     fault: str | None = None
-    may_hold_secrets: bool = False  # A stray separator can shift a password into any column.
 
     def error(self, message: str) -> TableError:
         return TableError(f"{self.where}: {message}")
@@ -49,97 +78,148 @@ class Row:
         """The cell without surrounding space, even if it looks like a blank such as N/A."""
         if self.fault:
             raise self.error(self.fault)
-        return self.cells.get(column_key(column), "").strip() or None
+        if (key := column_key(column)) in self.table.repeated:
+            raise TableError(f"{self.table.where} has two columns named {column!r}")
+        return self.cells.get(key, "").strip() or None
 
     def text(self, column: str) -> str | None:
         """None where the cell is blank or the column is absent."""
         text = self.verbatim(column)
         return None if text is None or text.casefold() in _BLANKS else text
 
-    def number(self, column: str, at_most: float = float("inf")) -> float | None:
-        """`at_most` settles "1,234": the comma is a decimal mark if 1234 is more than the column can hold."""
-        if (text := self.text(column)) is None:
-            return None
-        digits = re.sub(r"\s", " ", text).replace("\N{MINUS SIGN}", "-").replace("\u2019", "'")
-        if (grouped := _GROUPED.fullmatch(digits)) and not self._is_decimal(column, grouped, at_most):
-            digits = digits.replace(grouped["mark"], "")
-        if not _NUMBER.fullmatch(digits := digits.replace(",", ".")):
-            quoted = "" if self.may_hold_secrets else f" {text[:40]!r}, which is"
-            raise self.error(f"{column} is{quoted} not a number")
-        return float(digits)
+    def number(self, column: str, at_most: float = math.inf) -> float | None:
+        text = self.text(column)
+        return None if text is None else self.number_in(text, column, at_most)
 
-    def _is_decimal(self, column: str, grouped: re.Match[str], at_most: float) -> bool:
-        text, mark = grouped[0], grouped["mark"]
-        if mark in " '" or grouped["part"] or text.count(mark) > 1:
-            return False
-        whole = text.replace(mark, "")
-        # Semicolons come from locales in which a full stop groups thousands.
-        if abs(int(whole)) > at_most or (mark == "." and self.separator != ";"):
-            return True
-        raise self.error(f"{column} is {text!r}, which is ambiguous: write {whole} or {text}0")
+    def number_in(self, text: str, column: str, at_most: float) -> float:
+        """`text` is the cell or a part of it. "1,234" is settled by `at_most` or by its column."""
 
+        def decimal_mark() -> str | None:
+            # Semicolons come from locales in which a full stop groups thousands.
+            usual = "." if "." in text and self.table.separator != ";" else None
+            return self.table.decimal_mark(column, at_most) or usual
 
-def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise TableError(f"{path} cannot be read: {error.strerror}") from error
-    if len(data) > MAX_BYTES:
-        raise TableError(f"{path} is over the limit of {MAX_BYTES // 2**20} MiB")
-    if (text := charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()) is None:
-        raise TableError(f"{path} is not text; save it as CSV in UTF-8")
-    return str(text).lstrip("\ufeff")
+        try:
+            return parse_number(text, at_most, decimal_mark)
+        except AmbiguousNumberError as error:
+            raise self.error(f"{column} is {text!r}, which is ambiguous: {error}") from None
+        except ValueError:
+            quoted = "" if self.table.may_hold_secrets else f" {text[:40]!r}, which is"
+            raise self.error(f"{column} is{quoted} not a number") from None
 
 
 def read_table(path: Path, required: Sequence[str | Collection[str]]) -> list[Row]:
-    """The rows under the first line that has every required column. A tuple of names asks for any of them.
+    """The rows of a table that has every required column. A tuple of names asks for any of them.
 
     A row with more cells than the header raises its TableError only when a cell is read, so that a caller
     can report it and go on.
     """
-    text = read_text(path)
     choices = [[names] if isinstance(names, str) else list(names) for names in required]
-    for separator in _SEPARATORS:
-        records = _records(path, text, separator)
-        for _, cells in itertools.islice(records, _MAX_ROWS_ABOVE_HEADER):
-            header = [column_key(cell) for cell in cells]
-            if all(any(column_key(name) in header for name in names) for names in choices):
-                return list(_rows(path, header, records, separator))
-    wanted = ", ".join(names[0] for names in choices)
-    raise TableError(f"{path} needs a header line with these columns: {wanted}")
+    wanted = {column_key(name) for names in choices for name in names}
+    table = parse_table(str(path), sheets.read_bytes(path), lambda name: 2 * (column_key(name) in wanted))
+    if twice := table.repeated & wanted:
+        raise TableError(f"{path} has two columns named {min(twice)!r}")
+    present = {column_key(column.name) for column in table.columns}
+    if missing := [names[0] for names in choices if present.isdisjoint(map(column_key, names))]:
+        raise TableError(f"{path} needs a header line with these columns: {', '.join(missing)}")
+    return table.rows
 
 
-def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record that has something in it, with the line it starts on."""
-    # A quote that is never closed swallows every later row, and then the extra last line too.
-    lines = itertools.chain(io.StringIO(text.rstrip("\x1a"), newline=""), ["\0"])
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            if cells == ["\0"]:
-                return
-            if cells and cells[-1].endswith("\0") and reader.line_num > line:
-                raise TableError(f"{path}, line {line}: a quotation mark is never closed")
-            if any(cell.strip() for cell in cells):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise TableError(f"{path}, line {line}: {error}; is a quotation mark never closed?") from error
+def parse_table(
+    where: str,
+    data: bytes,
+    recognise: Recognise,
+    max_rows: int | None = None,
+    max_bytes: int = sheets.MAX_BYTES,
+) -> Table:
+    """Stops one row past `max_rows`. A workbook's sheets that have the same header make one table."""
+    warnings = []
+    if sheets.is_workbook(data):
+        found = [_header_of(sheet, recognise) for sheet in sheets.workbook_sheets(where, data, max_bytes)]
+        best = max(found, key=lambda header: header.rank, default=_Header(Sheet(where, lambda: iter(()))))
+        parts = [header for header in found if header.keys == best.keys]
+        unread = [each.sheet.where for each in found if each.keys != best.keys and each.rank[0] > 1]
+        warnings += [f"{each} has other columns than {best.sheet.where}, and is not read" for each in unread]
+    else:
+        encoding = sheets.encoding_of(where, data)
+        best = _text_header(where, data, encoding, recognise)
+        parts = [best]
+        if not encoding.startswith("utf"):
+            warnings.append(f"{where} is not UTF-8, and was read as {encoding}: check its accents")
+    table = Table(where, _columns(best.cells), best.sheet.separator, warnings=warnings)
+    rows = (row for header in parts for row in _rows(header, table))
+    table.rows += itertools.islice(rows, None if max_rows is None else max_rows + 1)
+    return table
 
 
-def _rows(
-    path: Path, header: list[str], records: Iterator[tuple[int, list[str]]], separator: str
-) -> Iterator[Row]:
-    named = [key for key in header if key]
-    if len(set(named)) < len(named):
-        raise TableError(f"{path} has two columns named {max(named, key=named.count)!r}")
-    for line, cells in records:
+class _Header(NamedTuple):
+    sheet: Sheet
+    cells: Sequence[str] = ()
+    lines_above: int = -1
+    rank: tuple[int, int] = (-1, 0)  # Names recognised, then cells filled.
+
+    @property
+    def keys(self) -> list[str]:
+        return [column_key(cell) for cell in self.cells]
+
+
+def _text_header(where: str, data: bytes, encoding: str, recognise: Recognise) -> _Header:
+    def split_by(separator: str) -> _Header:
+        return _header_of(sheets.text_sheet(where, data, encoding, separator), recognise)
+
+    best = max(map(split_by, _SEPARATORS), key=lambda header: header.rank)
+    # Names hold spaces too, so spaces separate them only where nothing else does.
+    if len(best.cells) < 2 and (spaced := split_by(" ")).rank[0] > max(best.rank[0], 1):
+        return spaced
+    return best
+
+
+def _header_of(sheet: Sheet, recognise: Recognise) -> _Header:
+    """The line most like a header. Of two alike, the later: titles and details come above."""
+    best = _Header(sheet)
+    with suppress(TableError):  # The wrong separator can leave a quote open. The right one is read again.
+        for place, (_, cells) in enumerate(itertools.islice(sheet.lines(), _MAX_ROWS_ABOVE_HEADER)):
+            filled = [cell.strip() for cell in cells if cell.strip()]
+            words = [cell for cell in filled if not _DATA.search(cell)]
+            known = sum(
+                recognise(cell) for cell in words if len(cell) < 100 and not re.search("[;\t|]", cell)
+            )
+            header = _Header(sheet, cells, place, (known, len(filled)))
+            is_data = len(words) < len(filled) and known < 2
+            wins = header.rank > best.rank or (
+                known and header.rank == best.rank and header.keys != best.keys
+            )
+            if wins and not is_data:
+                best = header
+    return best
+
+
+def _columns(cells: Sequence[str]) -> list[Column]:
+    names = [" ".join(cell.split()) for cell in cells]
+    totals, seen = Counter(map(column_key, names)), Counter[str]()
+    columns = []
+    for place, name in enumerate(names, 1):
+        seen[key := column_key(name)] += 1
+        label = f"column {place}" if not key else name if totals[key] == 1 else f"{name} ({seen[key]})"
+        columns.append(Column(name, label))
+    return columns
+
+
+def _rows(header: _Header, table: Table) -> Iterator[Row]:
+    if not header.cells:
+        return
+    keys = [column_key(column.label) for column in table.columns]
+    start = [cell.strip().casefold() for cell in header.cells[:2]]
+    unit = "row" if table.separator is None else "line"
+    for number, cells in itertools.islice(header.sheet.lines(), header.lines_above + 1, None):
         is_comment = cells[0].startswith("#") and not any(cells[1:])
-        if is_comment or [column_key(cell) for cell in cells[:2]] == header[:2]:
+        if is_comment or [cell.strip().casefold() for cell in cells[:2]] == start:
             continue
         fault = None
-        if any(cell.strip() for cell in cells[len(header) :]):
-            fault = f"it has more cells than the header; put quotes around a value that holds {separator!r}"
-        yield Row(f"{path}, line {line}", dict(zip(header, cells, strict=False)), separator, fault)
+        if any(map(str.strip, cells[len(keys) :])):
+            fault = (
+                f"it has more cells than the header; put quotes around a value that holds {table.separator!r}"
+            )
+        yield Row(
+            f"{header.sheet.where}, {unit} {number}", dict(zip(keys, cells, strict=False)), table, fault
+        )
