@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 import typer
 
+from fogline.cli.options import Column
 from fogline_models.errors import FoglineError, writing_into
 
 
@@ -20,7 +21,7 @@ def label(
     frames: Annotated[
         Path, typer.Argument(exists=True, file_okay=False, help="Pictures; a folder to a camera.")
     ],
-    sensor: Annotated[Path, typer.Argument(help="The sensor's log, as CSV.")],
+    sensor: Annotated[Path, typer.Argument(help="The sensor's log, as text or a workbook.")],
     out: Annotated[
         Path | None, typer.Option(help="The labels CSV. By default, labels.csv in FRAMES.")
     ] = None,
@@ -41,18 +42,24 @@ def label(
         typer.Option("--day-first/--month-first", help="For a log with dates such as 03/04/2026."),
     ] = None,
     camera: Annotated[str | None, typer.Option(help="The camera's id, if all frames are from one.")] = None,
+    column: Column = None,
 ) -> None:
     """Write a labels CSV by joining frames to a sensor's log on time."""
     from fogline.cli.grade_report import print_faults
-    from fogline_training.data.joining import Joining, join_labels
+    from fogline_models.media.columns import given_columns
+    from fogline_training.data.joining import Joining, assumes_utc, join_labels
     from fogline_training.data.sensor_log import read_sensor_log
     from fogline_training.data.sources import LIST_FILE, write_labels
 
     out = out or frames / LIST_FILE
     if out.exists():
         raise FoglineError(f"{out} exists already; remove it or choose another --out")
-    log = read_sensor_log(sensor, units, day_first)
-    labels = join_labels(frames, log, Joining(tolerance, timezone, sensor_timezone, camera))
+    log = read_sensor_log(sensor, units, day_first, given_columns(column or ()))
+    how = Joining(tolerance, timezone, sensor_timezone, camera)
+    print_faults(log.notes)
+    if assumes_utc(log, how):
+        print_faults(["this log is in UTC; frames' times are taken as UTC too, unless you give --timezone"])
+    labels = join_labels(frames, log, how)
     print_faults(log.faults + labels.faults)
     if not labels.usable:
         hint = "; check --timezone and --tolerance" if labels.faults else ""

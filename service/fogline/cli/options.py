@@ -5,6 +5,10 @@ from typing import Annotated
 
 import typer
 
+Column = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FIELD=NAME", help="Say which column holds a field. A blank NAME means none."),
+]
 Config = Annotated[
     Path | None, typer.Option(help="A settings file. By default, fogline.toml if there is one.")
 ]

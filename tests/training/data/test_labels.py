@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from fogline_models.errors import FoglineError
+from fogline_models.media.regions import Framing
 from fogline_training.data.joining import Joining, join_labels
 from fogline_training.data.label import Label
 from fogline_training.data.sensor_log import read_sensor_log
@@ -47,6 +48,28 @@ def test_folders_and_the_papers_names_are_labels(tmp_path):
 
 def test_folders_of_cameras_or_dates_are_not_labels(tmp_path):
     assert not is_labelled(touch(tmp_path, "k1/a.jpg", "03-12/b.jpg", "118/c.jpg"))
+
+
+def test_folders_that_are_bare_numbers_may_be_cameras_so_it_asks(tmp_path):
+    assert is_labelled(touch(tmp_path, "1/a.jpg", "2/b.jpg", "3/c.jpg"))
+    with pytest.raises(FoglineError, match="are the folders 1, 2, 3 fog grades or cameras"):
+        read_labels(tmp_path)
+
+
+def test_a_number_inside_a_grade_is_a_camera(tmp_path):
+    [label] = read_labels(touch(tmp_path, "grade 2/5/a.jpg")).usable
+    assert (label.grade, label.camera) == (2, "5")
+
+
+def test_framing_and_verdict_are_read_and_written_back(tmp_path):
+    rows = "a,90,0 0.2 1 1,0 0 0.5 0.1|0 0.9 1 1,Confirmed\nb,90,,,\nc,90,0 0 2 1,,\n"
+    (tmp_path / "labels.csv").write_text("file,visibility_m,roi,masks,verdict\n" + rows)
+    labels = read_labels(tmp_path)
+    framing = Framing((0, 0.2, 1, 1), ((0, 0, 0.5, 0.1), (0, 0.9, 1, 1)))
+    assert [(each.framing, each.confirmed) for each in labels.usable] == [(framing, True), (Framing(), False)]
+    assert "line 4: roi is not a box" in labels.faults[0]
+    write_labels(tmp_path / "out.csv", labels.usable)
+    assert read_labels(tmp_path / "out.csv").usable == labels.usable
 
 
 def test_written_labels_read_back_and_hold_no_formula(tmp_path):
@@ -114,7 +137,7 @@ def test_frames_take_the_nearest_measurement_and_the_rest_are_reported(tmp_path)
     matched, faults = join(tmp_path, log)
     assert matched == {"20261203_0541.jpg": 140, "20261203_0549.jpg": 2000}
     assert [fault.rsplit(": ", 1)[1] for fault in faults] == [
-        "mor_km is -99, which is no measurement",
+        "MOR (km) is -99, which is no measurement",
         "the nearest measurement is 4200 s away",
         "no time in its name or its EXIF",
     ]
@@ -163,7 +186,7 @@ def test_metres_as_spreadsheets_spell_them(tmp_path, cell):
 
 
 @pytest.mark.parametrize(
-    ("cell", "units", "metres"), [("<50", "m", 49), ("M1/4", "miles", 402), ("1 1/2SM", "miles", 2414)]
+    ("cell", "units", "metres"), [("<50", "m", 49), ("M1/4", "miles", 401), ("1 1/2SM", "miles", 2414)]
 )
 def test_the_densest_fog_is_read_as_sensors_write_it(tmp_path, cell, units, metres):
     log = f"Date,Time (UTC),vis\n2026-12-03,05:36,9\n2026-12-03,05:40,{cell}\n"

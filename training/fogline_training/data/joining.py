@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from pathlib import Path
 
 from dateutil import tz
@@ -30,9 +30,11 @@ class Joining:
 def join_labels(frames: Path, log: SensorLog, how: Joining) -> Labels:
     """Each frame takes the nearest measurement. Those that get none are the faults."""
     frames = frames.absolute()
-    sensor_zone = how.sensor_zone or (UTC if log.in_utc else how.frames_zone)
+    sensor_zone = how.sensor_zone or log.zone or (UTC if log.utc_by_format else how.frames_zone)
+    frames_zone = how.frames_zone or (UTC if assumes_utc(log, how) else None)
     series = {
-        camera and camera.casefold(): _in_order(each, sensor_zone) for camera, each in log.by_camera.items()
+        camera and camera.casefold(): _in_order(each, sensor_zone, log.in_standard_time)
+        for camera, each in log.by_camera.items()
     }
     labels = Labels()
     for path in pictures_under(frames):
@@ -47,12 +49,17 @@ def join_labels(frames: Path, log: SensorLog, how: Joining) -> Labels:
                 raise ValueError(
                     f"the log has nothing for the camera {camera}" if camera else "no camera; give --camera"
                 )
-            time = _taken_at(path, relative, how.frames_zone)
+            time = _taken_at(path, relative, frames_zone)
             metres = _nearest_m(measurements, time, how.tolerance_s)
             labels.usable.append(Label(path=path, span_m=(metres, metres), camera=camera, time=time))
         except ValueError as error:
             labels.faults.append(f"{path}: {error}")
     return labels
+
+
+def assumes_utc(log: SensorLog, how: Joining) -> bool:
+    """Whether frames with no zone are taken to share the clock of a log that is in UTC without saying so."""
+    return log.utc_by_format and not (log.zone or how.sensor_zone or how.frames_zone)
 
 
 def _camera_folder(relative: Path) -> str | None:
@@ -62,17 +69,21 @@ def _camera_folder(relative: Path) -> str | None:
     return None if dated or name.casefold() in ("", "images", "frames", "pictures") else name
 
 
-def _zoned(time: datetime, zone: tzinfo | None) -> datetime | None:
+def _zoned(time: datetime, zone: tzinfo | None, standard: bool = False) -> datetime | None:
     """With a plain offset. None in the hour that the clocks repeat or skip."""
     if time.tzinfo is None and zone:
         time = time.replace(tzinfo=zone)
-        if tz.datetime_ambiguous(time) or not tz.datetime_exists(time):
+        if standard:
+            time = time.replace(
+                tzinfo=timezone((time.utcoffset() or timedelta()) - (time.dst() or timedelta()))
+            )
+        elif tz.datetime_ambiguous(time) or not tz.datetime_exists(time):
             return None
     return datetime.fromisoformat(time.isoformat())
 
 
-def _in_order(measurements: list[Measurement], zone: tzinfo | None) -> list[Measurement]:
-    zoned = [(placed, metres) for time, metres in measurements if (placed := _zoned(time, zone))]
+def _in_order(measurements: list[Measurement], zone: tzinfo | None, standard: bool) -> list[Measurement]:
+    zoned = [(placed, metres) for time, metres in measurements if (placed := _zoned(time, zone, standard))]
     if len({time.tzinfo is None for time, _ in zoned}) > 1:
         raise TrainingError(_NEEDS_ZONE)
     values: dict[datetime, set[float]] = {}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from fogline_models.media.regions import Framing
 from fogline_models.reading import FLOOR_M, GRADE_CUTS_M, LEVEL_CUTS_M, LEVELS, grade_of
 
 _FARTHEST_M = 20_000
@@ -25,6 +26,8 @@ class Label(BaseModel, frozen=True):
     span_m: Span  # Both ends are the same where the visibility was measured.
     camera: str | None = None
     time: datetime | None = None
+    framing: Framing | None = None  # None where the labels do not say.
+    confirmed: bool = False  # An operator agreed with the model, so the span is only the model's own figure.
 
     @property
     def measured_m(self) -> float | None:

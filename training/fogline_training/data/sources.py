@@ -3,13 +3,14 @@
 import csv
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from fogline_models.media.pictures import pictures_under
-from fogline_models.media.tables import Row, TableError, read_table
+from fogline_models.media.regions import Framing
+from fogline_models.media.tables import Row, TableError, column_key, read_table
 from fogline_models.reading import LEVELS
 from fogline_training.data.distances import metres_in
 from fogline_training.data.label import GRADE_SPANS, LEVEL_SPANS, Label, Span
@@ -66,10 +67,13 @@ def read_labels(data: Path) -> Labels:
     return labels
 
 
-def write_labels(path: Path, labels: Iterable[Label]) -> None:
+def write_labels(path: Path, labels: Collection[Label]) -> None:
+    framed, judged = any(label.framing for label in labels), any(label.confirmed for label in labels)
     with written_whole(path) as partial, partial.open("w", newline="", encoding="utf-8-sig") as file:
         table = csv.writer(file, lineterminator="\n")
-        table.writerow(["file", "visibility_m", "camera", "time"])
+        table.writerow(
+            ["file", "visibility_m", "camera", "time", *["roi", "masks"] * framed, *["verdict"] * judged]
+        )
         for label in labels:
             name, camera = Path(os.path.relpath(label.path, path.parent)).as_posix(), label.camera or ""
             low_m, high_m = label.span_m
@@ -80,6 +84,8 @@ def write_labels(path: Path, labels: Iterable[Label]) -> None:
                     f"{low_m:g}" if label.measured_m else f"{low_m:g}-{high_m:g} m",
                     f"'{camera}" if _FORMULA.match(camera) else camera,
                     label.time.isoformat() if label.time else "",
+                    *(label.framing or Framing()).cells() * framed,
+                    *["confirmed" if label.confirmed else ""] * judged,
                 ]
             )
 
@@ -103,8 +109,15 @@ def _from_table(listing: Path) -> Labels:
 
 
 def _from_row(listing: Path, row: Row, times: TimeColumn) -> Label:
-    time, camera = time_in_row(row, times), camera_in_row(row)
-    return Label(path=listed_path(listing, row), span_m=span_in_row(row), camera=camera, time=time)
+    is_framed = any(column_key(column.name) in ("roi", "masks") for column in row.table.columns)
+    return Label(
+        path=listed_path(listing, row),
+        span_m=span_in_row(row),
+        camera=camera_in_row(row),
+        time=time_in_row(row, times),
+        framing=Framing.from_row(row) if is_framed else None,
+        confirmed=(row.text("verdict") or "").casefold() == "confirmed",
+    )
 
 
 def time_in_row(row: Row, times: TimeColumn) -> datetime | None:
@@ -157,12 +170,27 @@ def _span_in_path(relative: Path) -> Span | None:
     return _named_span(top) or (_range_span(top) if _range_span(top) in GRADE_SPANS.values() else None)
 
 
+def _require_plain_grades(folder: Path, relatives: list[Path]) -> None:
+    """`3/` is a grade only beside a folder such as `grade 4/`. Cameras are numbered in the same way."""
+    tops = {each.parts[0] for each in relatives if not _LEVEL.search(each.stem) and _span_in_path(each)}
+    if tops and all(top[0].isdigit() and _GRADE.fullmatch(top) for top in tops):
+        raise TrainingError(
+            f"{folder}: are the folders {', '.join(sorted(tops))} fog grades or cameras? "
+            f"Rename each, as `grade {min(tops)}` or `camera {min(tops)}`, or write a {LIST_FILE}"
+        )
+
+
 def _from_names(folder: Path) -> Labels:
-    labels = Labels()
-    for path in pictures_under(folder):
-        relative = path.relative_to(folder)
+    labels, relatives = Labels(), [path.relative_to(folder) for path in pictures_under(folder)]
+    _require_plain_grades(folder, relatives)
+    for relative in relatives:
+        path = folder / relative
         if span := _span_in_path(relative):
-            camera = "/".join(part for part in relative.parts[:-1] if not _span_in_path(Path(part, "_")))
+            camera = "/".join(
+                part
+                for depth, part in enumerate(relative.parts[:-1])
+                if (depth and part.isdigit()) or not _span_in_path(Path(part, "_"))
+            )
             labels.usable.append(
                 Label(path=path, span_m=span, camera=camera or None, time=time_in_name(path.name))
             )

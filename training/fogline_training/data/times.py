@@ -20,6 +20,10 @@ _STAMP = re.compile(
     r"(?P<zone>Z(?![a-zA-Z])|(?:\+|(?<=T\d{6})-|(?<=T\d\d\D\d\d\D\d\d)-)[01]\d:?(?:00|30|45)(?!\d))?"
 )
 _UNIX = re.compile(r"(?<!\d)(1\d{9})(?:\.?\d{3})?(?!\d)")
+_HOURLY = re.compile(
+    r"(20\d\d[01]\d[0-3]\d)([0-2]\d)(?::(\d\d))?"
+)  # 2026120305, as weather services write it.
+_ZONE = re.compile(r"(?i)(?<![a-z])(?:UTC|GMT|zulu)(?![a-z]) ?(?:([+\u2212-]) ?(\d\d?)(?::?([0-5]\d))?)?")
 _SPREADSHEET_DAYS = re.compile(r"[3-6]\d{4}([.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 
@@ -42,6 +46,8 @@ class TimeColumn:
         """Raises ValueError. The result has a zone only if the cell does."""
         if _SPREADSHEET_DAYS.fullmatch(cell):
             return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell.replace(",", ".")) * 86_400))
+        if hourly := _HOURLY.fullmatch(cell):
+            return datetime.fromisoformat("{}T{}{}".format(*hourly.groups("00")))
         if (_UNIX.fullmatch(cell) or _STAMP.fullmatch(cell)) and (stamped := time_in_name(cell)):
             return stamped
         if not _CLOCK.search(cell):
@@ -69,6 +75,20 @@ def _zone(name: str | None, offset_s: int | None) -> tzinfo | None:
     if name:
         raise ValueError(f"the zone {name} differs between countries; write an offset such as +08:00")
     return None
+
+
+def looks_like_time(cell: str) -> bool:
+    """A date with a time of day, or a time of day alone."""
+    whole = (_SPREADSHEET_DAYS, _HOURLY, _UNIX, _STAMP)
+    return bool(_CLOCK.search(cell)) or any(pattern.fullmatch(cell) for pattern in whole)
+
+
+def zone_in_header(header: str) -> tzinfo | None:
+    """From `Time (UTC)`, `timeUTC` or `Date Time, GMT-05:00`."""
+    if not (found := _ZONE.search(re.sub(r"(?i)(?<=time|date|tamp)(?=utc)", " ", header))):
+        return None
+    offset = timedelta(hours=int(found[2] or 0) % 24, minutes=int(found[3] or 0))
+    return timezone(offset if found[1] == "+" else -offset)
 
 
 def time_in_name(name: str) -> datetime | None:
