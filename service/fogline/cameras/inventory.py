@@ -1,137 +1,180 @@
-"""Reads a CSV or GeoJSON list of cameras, under fogline's column names or an agency's."""
+"""Reads a list of cameras from a file or a URL, under fogline's column names or an agency's."""
 
-import json
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import SecretStr, ValidationError
 
-from fogline.cameras import address
-from fogline.cameras.camera import MAX_CAMERAS, MAX_KM, Camera
-from fogline_models.errors import describe_invalid
-from fogline_models.media.tables import Row, TableError, column_key, read_table, read_text
+from fogline.cameras import address, list_columns, positions
+from fogline.cameras.camera import MAX_CAMERAS, Camera, CameraSpec
+from fogline.cameras.json_lists import is_json, parse_json_table
+from fogline.cameras.list_columns import CLUES, find_list_columns, shown_text
+from fogline_models.errors import TableError, describe_invalid
+from fogline_models.media.columns import Columns, recogniser
+from fogline_models.media.regions import Framing
+from fogline_models.media.sheets import read_bytes
+from fogline_models.media.tables import Row, Table, column_key, parse_table
 
-KM_PER_MILE = 1.609344
-# In each, the first column that is not blank is used.
-_ID = ("id", "camera_id", "index", "objectid")
-_URL = ("url", "streamingVideoURL", "video_url", "currentImageURL", "image_url")
-_NAME = ("name", "locationName")
-_LATITUDE = ("latitude", "lat")
-_LONGITUDE = ("longitude", "lon", "lng")
-_MILES = ("postmile", "milepost")
-_WORDS = ("reader", "transport", "verify_tls", "paused", "in_service")
+MAX_BYTES = 64 * 2**20
+
+type Source = Path | SecretStr  # A URL is secret, since services take their key in it.
 
 
 @dataclass
 class Inventory:
     cameras: dict[str, Camera] = field(default_factory=dict)
-    faults: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # Each is a row left out.
+    warnings: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)  # Which became which field, and which were unused.
 
 
-def read_inventory(path: Path) -> Inventory:
-    """The good rows, and a message for each bad one. A file with bad rows and no good one is an error."""
-    is_json = path.suffix.lower() in (".geojson", ".json")
-    rows = _feature_rows(path) if is_json else read_table(path, [_ID, _URL])
-    if len(rows) > MAX_CAMERAS:
-        raise TableError(f"{path} is over the limit of {MAX_CAMERAS} cameras")
-    inventory = Inventory()
-    for row in rows:
+def read_inventory(source: Source, given: Mapping[str, str] | None = None) -> Inventory:
+    """The good rows, and a message for each bad one. A list with bad rows and no good one is an error."""
+    table = _read_table(source, given or {})
+    table.may_hold_secrets = True
+    if len(table.rows) > MAX_CAMERAS:
+        raise TableError(f"{table.where} is over the limit of {MAX_CAMERAS} cameras")
+    columns = find_list_columns(table, given or {})
+    rows = _Rows(columns, source.parent if isinstance(source, Path) else None)
+    inventory = Inventory(columns=rows.described())
+    for row in table.rows:
         try:
-            camera = _camera(replace(row, may_hold_secrets=True), path.parent)
+            camera = rows.camera(row)
             if inventory.cameras.setdefault(camera.id, camera) is not camera:
                 raise row.error(f"the id {camera.id!r} is used by an earlier row")
         except TableError as error:
             inventory.faults.append(str(error))
     if inventory.faults and not inventory.cameras:
         raise TableError("no row is a valid camera: " + "; ".join(inventory.faults[:5]))
+    if not inventory.cameras and not isinstance(source, Path):
+        raise TableError(f"the list at {table.where} is empty")
+    inventory.warnings = table.warnings + _position_warnings(columns, inventory)
     return inventory
 
 
-def _camera(row: Row, folder: Path) -> Camera:
-    miles = _first(lambda column: row.number(column, MAX_KM / 10), _MILES)
-    km = row.number("km", MAX_KM / 10)
-    refresh_min = row.number("currentImageUpdateFrequency")
-    password_file = row.text("password_file")
-    fields = {
-        "id": _id(row),
-        "url": _url(row, folder),
-        "name": _first(row.text, _NAME),
-        "username": row.verbatim("username"),
-        "password": row.verbatim("password"),
-        "password_env": row.text("password_env"),
-        "password_file": password_file and (folder / password_file).absolute(),
-        "route": row.text("route"),
-        "km": round(miles * KM_PER_MILE, 3) if km is None and miles is not None else km,
-        "latitude": _first(lambda column: row.number(column, 90), _LATITUDE),
-        "longitude": _first(lambda column: row.number(column, 180), _LONGITUDE),
-        "interval_s": _first(row.number, ("interval_s", "interval")),
-        "refresh_s": refresh_min * 60 if refresh_min else row.number("refresh_s"),
-        "roi": _box(roi) if (roi := row.text("roi")) else None,
-        "masks": [_box(mask) for mask in masks.split("|")] if (masks := row.text("masks")) else None,
-        "origin": "inventory",
-    } | {column: word.lower() for column in _WORDS if (word := row.text(column))}
-    try:
-        return Camera.model_validate({key: value for key, value in fields.items() if value is not None})
-    except ValidationError as error:
-        raise row.error(describe_invalid(error)) from None
+def _read_table(source: Source, given: Mapping[str, str]) -> Table:
+    fetch = None
+    if isinstance(source, Path):
+        where, data = str(source), read_bytes(source, MAX_BYTES)
+    else:
+        from fogline.cameras.fetching import fetch_list  # httpx is slow to load, and a file does without.
+
+        fetch = partial(fetch_list, source.get_secret_value(), MAX_BYTES)
+        where, data = address.shown(address.split_login(source.get_secret_value())[0]), fetch()
+    if re.match(rb"\W{0,20}<(\?xml|!doctype|html)", data, re.IGNORECASE):
+        raise TableError(f"{where} is a web page or XML; ask for JSON or CSV, as with format=json or f=json")
+    if is_json(data) or where.lower().endswith((".json", ".geojson")):
+        return parse_json_table(where, data, fetch)
+    return parse_table(where, data, recogniser(CLUES, given), MAX_CAMERAS, MAX_BYTES)
 
 
-def _first(read: Callable[[str], Any], columns: tuple[str, ...]) -> Any:
-    return next((value for column in columns if (value := read(column)) is not None), None)
+def _position_warnings(columns: Columns, inventory: Inventory) -> list[str]:
+    cameras = inventory.cameras.values()
+    warnings = positions.km_disagreements(cameras)
+    if "postmile" in map(column_key, columns.found.get("milepost", ())):
+        warnings.append("a postmile starts again in each county, so km is right only within one")
+    places = [
+        name for name in columns.unused() if re.match(r"[xy]$|.*(coord|geom|easting)", column_key(name))
+    ]
+    if places and all(camera.latitude is None for camera in cameras):
+        warnings.append(f"no camera has a position, as degrees were not found in {', '.join(places)}")
+    return warnings
 
 
-def _id(row: Row) -> str | None:
-    district, index = row.text("district"), row.text("index")
-    if district and index and not row.text("id"):  # Caltrans numbers its cameras afresh in each district.
-        return f"d{district}-{index}"
-    found: str | None = _first(row.text, _ID)
-    return found
+class _Rows:
+    """Makes a camera of each row. `folder` is None for a fetched list, which may say only what REST may."""
 
+    def __init__(self, columns: Columns, folder: Path | None) -> None:
+        self._columns, self._folder = columns, folder
+        self._makes_ids = columns.found.keys().isdisjoint({"id", "index"})
+        self._slugs = Counter[str]()
+        for row in columns.table.rows if self._makes_ids else ():
+            with suppress(TableError):
+                self._slugs[self._slug(row)] += 1
 
-def _url(row: Row, folder: Path) -> str:
-    url: str | None = _first(row.text, _URL)
-    if url is None:
-        raise row.error("it has no URL")
-    if address.scheme_of(url) != "file":
+    def described(self) -> list[str]:
+        made = f"id: made from the {'name' if 'name' in self._columns.found else 'URL'}"
+        return [made] * self._makes_ids + self._columns.described()
+
+    def camera(self, row: Row) -> Camera:
+        fields = {key: value for key, value in self._fields(row).items() if value is not None}
+        if self._folder is None and (local := fields.keys() - {*CameraSpec.model_fields, "in_service"}):
+            raise row.error(f"{min(local)} is only for a list in a file, not one that is fetched")
+        try:
+            return Camera.model_validate(
+                fields | {"origin": "inventory" if self._folder else "inventory_url"}
+            )
+        except ValidationError as error:
+            raise row.error(describe_invalid(error)) from None
+
+    def _fields(self, row: Row) -> dict[str, Any]:
+        columns, text = self._columns, partial(self._columns.text, row)
+        url = self._url(row)
+        latitude, longitude = positions.coordinates_in(columns, row)
+        refresh_min, name = columns.number(row, "refresh_min", 1000), shown_text(columns, row, "name")
+        return {
+            "id": self._made_id(row, url) if self._makes_ids else self._id(row),
+            "url": url,
+            "name": name and name[:300],  # It may come from a long description.
+            "route": shown_text(columns, row, "route"),
+            "direction": shown_text(columns, row, "direction"),
+            "km": positions.km_in(columns, row),
+            "latitude": latitude,
+            "longitude": longitude,
+            "interval_s": columns.number(row, "interval_s", 3600),
+            "refresh_s": refresh_min * 60 if refresh_min else columns.number(row, "refresh_s", 86_400),
+            **vars(Framing.from_row(row, *(columns.found.get(key, [""])[0] for key in ("roi", "masks")))),
+            "in_service": list_columns.in_service(columns, row),
+            **{key: word.lower() for key in list_columns.OPTIONS if (word := text(key))},
+            **{key: text(key) for key in list_columns.TEXTS},
+            **{
+                key: row.verbatim(each)
+                for key in list_columns.VERBATIM
+                for each in columns.found.get(key, ())
+            },
+            **{key: self._file(path) for key in list_columns.FILES if (path := text(key))},
+        }
+
+    def _file(self, path: str) -> Path:
+        return ((self._folder or Path()) / path).absolute()
+
+    def _url(self, row: Row) -> str:
+        cells = [cell for column in self._columns.found["url"] if (cell := row.text(column))]
+        if not cells:
+            raise row.error("it has no URL")
+        url = list_columns.url_in(cells[0])
+        if self._folder and address.scheme_of(url) == "file":
+            if (file := self._file(url.removeprefix("file://"))).is_file():
+                return str(file)
+        elif (self._columns.text(row, "reader") or "").lower() == "opencv":
+            return url
+        url = list_columns.url_in(next(filter(list_columns.is_feed, cells), url))
+        if address.scheme_of(url) == "file":
+            also = ", and is not a file" if self._folder else ""
+            raise row.error(f"the URL does not start with rtsp://, rtsps://, http:// or https://{also}")
         return url
-    if not (file := folder / url.removeprefix("file://")).is_file():
-        raise row.error(
-            "the URL does not start with rtsp://, rtsps://, http:// or https://, and is not a file"
-        )
-    return str(file.absolute())
 
+    def _id(self, row: Row) -> str | None:
+        district, index = self._columns.text(row, "district"), self._columns.text(row, "index")
+        if district and index and not row.text("id"):  # Caltrans numbers its cameras afresh in each district.
+            return f"d{district}-{index}"
+        return self._columns.text(row, "id") or index
 
-def _box(text: str) -> list[str]:
-    return text.translate(str.maketrans("[],", "   ")).split()
+    def _made_id(self, row: Row, url: str) -> str:
+        """Never from the row's place, so that it lasts when the list is sorted or grows."""
+        if (slug := self._slug(row)) and self._slugs[slug] == 1:
+            return slug
+        without_login = re.sub(r"(?<=://).*@", "", url)
+        return f"{slug or 'camera'}-{hashlib.sha256(without_login.encode(errors='replace')).hexdigest()[:8]}"
 
-
-def _feature_rows(path: Path) -> list[Row]:
-    try:
-        document = json.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise TableError(f"{path} is not valid JSON: {error}") from None
-    features = document.get("features") if isinstance(document, dict) else None
-    if not isinstance(features, list):
-        raise TableError(f"{path} is not a GeoJSON FeatureCollection")
-    return [_feature_row(f"{path}, feature {number}", feature) for number, feature in enumerate(features, 1)]
-
-
-def _feature_row(where: str, feature: Any) -> Row:
-    if not (isinstance(feature, dict) and isinstance(feature.get("properties"), dict)):
-        return Row(where, {}, fault="it is not a feature with properties")
-    cells = {
-        column_key(key): _cell(value) for key, value in feature["properties"].items() if value is not None
-    }
-    if feature.get("id") is not None and not any(column_key(column) in cells for column in _ID):
-        cells["id"] = str(feature["id"])
-    match feature.get("geometry"):
-        case {"type": "Point", "coordinates": [longitude, latitude, *_]}:
-            cells |= {"longitude": str(longitude), "latitude": str(latitude)}
-    return Row(where, cells)
-
-
-def _cell(value: Any) -> str:
-    is_boxes = isinstance(value, list) and all(isinstance(each, list) for each in value)
-    return "|".join(map(str, value)) if is_boxes else str(value)
+    def _slug(self, row: Row) -> str:
+        name = unicodedata.normalize("NFKC", self._columns.text(row, "name") or "")
+        return "-".join(re.findall(r"[^\W_]+", name.lower()))[:90]

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fogline.cli.calibrate import calibrate
+from fogline.cli.cameras import cameras
 from fogline.cli.demo import demo
 from fogline.cli.evaluate import evaluate
 from fogline.cli.grade import grade
@@ -18,7 +19,20 @@ from fogline.runtime.logs import configure_logging
 from fogline_models.errors import FoglineError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, grade, serve, worker, probe, replay, label, train, export, calibrate, evaluate):
+for command in (
+    demo,
+    grade,
+    serve,
+    worker,
+    cameras,
+    probe,
+    replay,
+    label,
+    train,
+    export,
+    calibrate,
+    evaluate,
+):
     app.command()(command)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fogline.cli.options import Config, Interval, Model
+from fogline.cli.options import Column, Config, Interval, Model
 from fogline.runtime.logs import configure_logging
 from fogline.runtime.processes import stop_event
 
@@ -15,7 +15,10 @@ logger = logging.getLogger(__name__)
 
 def serve(
     config: Config = None,
-    cameras: Annotated[Path | None, typer.Option(help="A CSV or GeoJSON list of cameras.")] = None,
+    cameras: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A list of cameras in CSV, Excel or JSON, or its URL.")
+    ] = None,
+    column: Column = None,
     interval: Interval = None,
     host: Annotated[
         str | None, typer.Option(help="127.0.0.1 by default. Any other needs an API key.")
@@ -29,10 +32,12 @@ def serve(
     stop = stop_event()
     from fogline.config.settings import load_settings
     from fogline.server import running
+    from fogline_models.media.columns import given_columns
 
     settings = load_settings(
         config,
         inventory=cameras,
+        columns=given_columns(column or ()),
         interval_s=interval,
         host=host,
         port=port,
@@ -43,6 +48,7 @@ def serve(
     configure_logging(settings.log_level)
     with running(settings) as server:
         logger.info("the API is at %s/v1/cameras", server.url)
+        logger.info("the console is at %s/", server.url)
         while not server.wait(stop):
             pass
         logger.info("stopping")

@@ -21,13 +21,13 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from pydantic_settings import SettingsError as UnparsedVariableError
 
 from fogline.alerts.policy import AlertPolicy
-from fogline.cameras.address import scheme_of, split_login
+from fogline.cameras.address import WEB_SCHEMES, check_network_url, scheme_of, split_login
 from fogline.cameras.camera import DEFAULT_INTERVAL_S, Camera, IntervalS, read_secret
-from fogline.config.outputs import Cap, Webhook, WebhookName, web_url
+from fogline.config.outputs import MAX_WEBHOOKS, Cap, Webhook, WebhookName, web_url
 from fogline.runtime.errors import SettingsError
 from fogline_models.errors import describe_invalid
 from fogline_models.inference.devices import Device
-from fogline_models.media.tables import read_text
+from fogline_models.media.sheets import read_text
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +36,6 @@ _PREFIX = "FOGLINE_"
 _SECRETS = ("redis_url", "api_key", "read_key")
 _PATHS = ("inventory", "data_dir", "model", *(f"{secret}_file" for secret in _SECRETS))
 _WEBHOOK_SECRETS = ("url", "secret")
-_MOST_WEBHOOKS = 100
 
 
 class Retention(BaseModel):
@@ -60,7 +59,9 @@ class Settings(BaseSettings):
 
     config: Path | None = None
     cameras: tuple[Camera, ...] = ()
-    inventory: Path | None = None
+    inventory: Path | SecretStr | None = None  # A URL is secret, since services take their key in it.
+    inventory_refresh_s: float = Field(900, ge=1, le=604_800)
+    columns: dict[str, str] = {}
     interval_s: IntervalS = DEFAULT_INTERVAL_S
     alerts: AlertPolicy = AlertPolicy()
     retention: Retention = Retention()
@@ -73,7 +74,7 @@ class Settings(BaseSettings):
     read_key_file: Path | None = None
     max_waiting_uploads: int = Field(64, ge=1)
     public_url: str | None = None
-    webhooks: dict[WebhookName, Webhook] = Field({}, max_length=_MOST_WEBHOOKS)
+    webhooks: dict[WebhookName, Webhook] = Field({}, max_length=MAX_WEBHOOKS)
     cap: Cap = Cap()
 
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("fogline"))
@@ -102,6 +103,20 @@ class Settings(BaseSettings):
         """A Kubernetes secret made from a file keeps the file's last line break."""
         return None if secret is None else SecretStr(secret.get_secret_value().strip())
 
+    @field_validator("inventory", mode="plain")
+    @classmethod
+    def _file_or_url(cls, source: object) -> Path | SecretStr | None:
+        if source is None or isinstance(source, Path | SecretStr):
+            return source
+        if not isinstance(source, str):
+            raise ValueError("it must be one file or URL")
+        if scheme_of(source := source.strip()) == "file":
+            return Path(source.removeprefix("file://"))
+        if scheme_of(source) not in WEB_SCHEMES:
+            raise ValueError("a list's URL must start with http:// or https://")
+        check_network_url(split_login(source)[0])
+        return SecretStr(source)
+
     @field_validator("public_url")
     @classmethod
     def _fit_for_links(cls, url: str | None) -> str | None:
@@ -123,6 +138,9 @@ class Settings(BaseSettings):
             raise ValueError(f"cap.severities: no alert step has the severity {min(unknown)!r}")
         return self
 
+    def read_cameras_again(self) -> tuple[Camera, ...]:
+        return load_settings(self.config).cameras if self.config else self.cameras
+
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """A flag that is None was not given."""
@@ -132,7 +150,7 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         config = config or variables.get("config") or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
         values = {} if config is None else _with_secrets(_read_file(Path(config)))
         given = {key: value for key, value in flags.items() if value is not None}
-        values = _overlaid(values, _with_secrets(variables)) | given | {"config": config}
+        values = _overlaid(_overlaid(values, _with_secrets(variables)), given) | {"config": config}
         return Settings(**values)
     except ValidationError as error:
         faults = describe_invalid(error).replace("Extra inputs are not permitted", "unknown key")
@@ -142,7 +160,10 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
 
 
 def _read_file(path: Path) -> dict[str, Any]:
-    """Paths in the file are relative to it."""
+    """Paths in the file are relative to it.
+
+    pydantic-settings' TOML source would pass over a missing file, and refuse one that Notepad saved.
+    """
     try:
         values = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -155,8 +176,8 @@ def _read_file(path: Path) -> dict[str, Any]:
                 webhook[key] = path.parent / Path(webhook[key]).expanduser()
     cameras = values.get("cameras")
     for table in [values, *(cameras if isinstance(cameras, list) else [])]:
-        for key in (*_PATHS, "password_file"):
-            if isinstance(table, dict) and isinstance(table.get(key), str):
+        for key in (*_PATHS, "password_file", "ca_file"):
+            if isinstance(table, dict) and isinstance(table.get(key), str) and "://" not in table[key]:
                 table[key] = (path.parent / Path(table[key]).expanduser()).absolute()
         url = table.get("url") if isinstance(table, dict) else None
         if isinstance(url, str) and url.strip() and scheme_of(url.strip()) == "file":

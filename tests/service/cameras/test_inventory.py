@@ -92,15 +92,15 @@ def test_geojson(tmp_path):
     camera = inventory.cameras["7"]
     assert (camera.longitude, camera.latitude, camera.masks) == (-121.5, 38.5, ((0, 0, 1, 0.1),))
     assert "b" in inventory.cameras
-    assert "feature 3: it is not a feature" in inventory.faults[0]
+    assert "item 3: it is not an object" in inventory.faults[0]
 
 
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.csv", "name,address\n", "needs a header line with these columns: id, url"),
+        ("a.csv", "name,address\n", "has no column for url; name it with --column url=NAME"),
         ("a.csv", "id,url\nk1,\n", "no row is a valid camera: .* line 2"),
-        ("a.geojson", "[]", "not a GeoJSON FeatureCollection"),
+        ("a.geojson", "{}", "needs one list of cameras"),
         ("a.geojson", "[" * 100_000, "not valid JSON"),
     ],
     ids=["columns", "rows", "shape", "nesting"],
@@ -115,7 +115,7 @@ def test_an_edit_is_picked_up_once_it_is_finished_and_a_bad_one_removes_nothing(
     files = CameraFiles(Settings(inventory=path))
     path.write_text("id,url\nk1,rtsp://host/a\nk2,rtsp://host/b\n")
     assert [files.refresh() for _ in range(3)] == [False, True, False]
-    assert (list(files.cameras), files.complete) == (["k1", "k2"], {"inventory"})
+    assert (list(files.cameras), files.complete) == (["k1", "k2"], {"inventory", "inventory_url"})
     path.write_text("")
     assert not any(files.refresh() for _ in range(3))
     assert len(files.cameras) == 2
