@@ -16,6 +16,7 @@ from fogline.api.context import Service
 from fogline.api.housekeeping import Housekeeping
 from fogline.api.uploads import UploadGrader
 from fogline.cameras.reloading import CameraFiles
+from fogline.capture.network import tls_context
 from fogline.config.settings import Settings
 from fogline.outputs.delivery.dispatcher import Dispatcher
 from fogline.outputs.delivery.webhooks import WebhookSender
@@ -47,6 +48,8 @@ class Running:
 def running(settings: Settings) -> Iterator[Running]:
     with ExitStack() as stack:
         listener = stack.enter_context(_listener(settings))
+        if settings.webhooks:
+            tls_context()  # A bad SSL_CERT_FILE is named now, not in a webhook's thread.
         files = CameraFiles(settings)
         grader = Grader(settings.model, settings.device, settings.threads, batch_size=settings.batch_size)
         uploads = stack.enter_context(closing(UploadGrader(grader)))

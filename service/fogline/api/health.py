@@ -6,6 +6,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from fogline.api.context import TheService
+from fogline.store.embedded import DISK_FULL
 from fogline_models.errors import FoglineError
 
 router = APIRouter(tags=["health"])
@@ -43,6 +44,9 @@ def readiness(service: TheService, response: Response) -> Readiness:
         warnings = housekeeping.warnings() + ([] if workers else ["no worker is running"])
         if late := sum(store.deliveries.delay_s(name) > _LATE_S for name in service.settings.webhooks):
             warnings.append(f"webhooks that are over {_LATE_S} s behind: {late}; see the log")
+        if DISK_FULL in warnings:  # The probe's few bytes may still fit where an alert would not.
+            warnings.remove(DISK_FULL)
+            problems.append(DISK_FULL)
         if not housekeeping.has_loaded:
             problems.append("the camera list is not in Redis yet")
     except FoglineError as error:

@@ -44,14 +44,21 @@ def connect(url: str) -> Redis:
         "redis_connect_func": _refuse_replica,
     }
     try:
-        if urlsplit(url).scheme in ("redis+sentinel", "rediss+sentinel"):
-            return _connect_through_sentinel(url, options)
-        return redis.Redis.from_url(url, **options)
+        is_sentinel = urlsplit(url).scheme in ("redis+sentinel", "rediss+sentinel")
+        client = (
+            _connect_through_sentinel(url, options) if is_sentinel else redis.Redis.from_url(url, **options)
+        )
+        client.connection_pool.make_connection()  # Checks the options, and opens nothing.
+    except TypeError:
+        raise SettingsError(
+            "redis_url has an option after its `?` that this kind of URL does not take"
+        ) from None
     except ValueError:  # Its message may quote part of the password.
         raise SettingsError(
             "redis_url is not a redis://, rediss://, unix:// or redis+sentinel://HOST:PORT,.../NAME URL; "
             "percent-encode its password"
         ) from None
+    return client
 
 
 def _connect_through_sentinel(url: str, options: dict[str, Any]) -> Redis:
@@ -108,11 +115,13 @@ def reaching_redis() -> Iterator[None]:
 
 def _cause(error: redis.RedisError) -> str:
     """Readiness needs no key, so this holds neither Redis's address nor the command that failed."""
-    for kind, cause in _CAUSES.items():
-        if isinstance(error, kind):
+    for error_type, cause in _CAUSES.items():
+        if isinstance(error, error_type):
             return cause
     if not isinstance(error, redis.ResponseError):
-        words = network_fault(error).words
+        kind, words = network_fault(error)
+        if kind == "untrusted":  # Those words may hold the host's name.
+            return "its certificate is not trusted, or is for another name"
         return "the connection was lost" if words == "ConnectionError" else words
     reply = str(error).rpartition("caused error: ")[2]
     if "No space left" in reply:

@@ -19,6 +19,7 @@ from fogline.store.connection import connect, reaching_redis
 from fogline.store.store import DURABLE
 
 FOLDER_FORMAT = "1"
+DISK_FULL = "the disk that holds the data folder is full"
 _SOCKET = "redis.sock"
 _LOG = "redis.log"
 _MAX_SOCKET_PATH_BYTES = 100
@@ -56,7 +57,7 @@ def disk_trouble(data_dir: Path) -> str | None:
     """The server ends when it cannot write, so it is in no state to say why."""
     with suppress(OSError):
         if (free := shutil.disk_usage(data_dir).free) < _NEARLY_FULL_BYTES:
-            return f"the disk that holds the data folder is {'full' if free < _FULL_BYTES else 'nearly full'}"
+            return DISK_FULL if free < _FULL_BYTES else "the disk that holds the data folder is nearly full"
     return None
 
 

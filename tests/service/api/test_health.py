@@ -149,7 +149,7 @@ def test_a_disk_that_fills_under_the_embedded_server_is_named(tmp_path, monkeypa
         monkeypatch.setattr(embedded, "_NEARLY_FULL_BYTES", 2**62)
         assert "the data folder is nearly full" in said(api, "warnings")
         monkeypatch.setattr(embedded, "_FULL_BYTES", 2**62)
-        assert "the data folder is full" in said(api, "warnings")
+        assert "the data folder is full" in said(api, "problems")
         eventually(lambda: "the data folder is full" in caplog.text)
 
 

@@ -150,6 +150,7 @@ def test_a_redis_that_can_lose_alerts_is_pointed_out(store, redis_server):
     "url",
     [
         "redis://user:hunter2/x@host",
+        "redis://127.0.0.1:1?sentinel_password=hunter2",
         "redis+sentinel://:hunter2@127.0.0.1:1",
         "redis+sentinel://:hunter2@127.0.0.1:1,/fog",
         "redis+sentinel://:hunter2/x@127.0.0.1:1/fog",

@@ -39,7 +39,7 @@ class WebhookSender:
         self._signers = [standardwebhooks.Webhook(key) for key in self._webhook.keys]
         # It follows no redirect. `_post` sets the time limit, for the attempt as a whole.
         self._http = httpx.AsyncClient(
-            verify=tls_context(True),
+            verify=tls_context(),
             headers={"User-Agent": f"fogline/{version('fogline')}"},
             timeout=None,
             trust_env=False,
