@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from fogline.alerts.policy import AlertPolicy
-from fogline.alerts.reports import Attachments, Graded, Insight, StoredPicture
+from fogline.alerts.reports import Attachments, Graded, Insight, StoredPicture, withhold
 from fogline.alerts.status import expiry, fold
 from fogline.runtime.clock import utc_now
 from fogline.store.store import Store
@@ -26,6 +26,8 @@ def stage(
     reading = Reading(
         status="ok", visibility_m=visibility_m, grade=grade_of(visibility_m), model="test", **reading_fields
     )
+    if insight and insight.view == "moved":
+        reading = withhold(reading)
     reports = [
         Graded(camera, time, expiry(time, 300), reading, "keyframes", insight or Insight())
         for time in (now - timedelta(milliseconds=1), now)

@@ -3,6 +3,7 @@
 import base64
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 
 import cv2
@@ -12,11 +13,14 @@ from pydantic import PlainSerializer, PlainValidator
 from fogline_models.media.pixels import Floats, Pixels, resized
 
 GRID, EDGES_SIDE = 16, 64
+SAME_VIEW = 0.25  # A zoomed road is less like its whole view than this, and real fog leaves it more so.
+BLAND = 0.008  # The texture of a whiteout, and of bare tarmac, is under this.
 _SIDE = 128
 _NIGHT_LEVEL = 40  # The median grey of a night picture is under this.
 _INFRARED_COLOUR = 0.5  # In levels. Fog is grey too, but never this grey.
 _NOISE = 0.002  # Contrast that a bare patch of picture has anyway.
 _MARKED = 0.02  # A cell needs this much contrast in clear air for its loss to be measured.
+_DARKER = 0.85
 _FEWEST_CELLS = 30
 
 
@@ -44,6 +48,7 @@ class ViewSignature:
     night: bool
     edges: Square  # Signed, so that traffic averages away.
     contrast: Square  # Its log, for each cell of the grid.
+    level: float = 0  # The mean grey.
 
     @classmethod
     def of(cls, picture: Pixels) -> Self:
@@ -58,17 +63,33 @@ class ViewSignature:
             night=bool(is_dark or max(colour) < _INFRARED_COLOUR),
             edges=resized(detail, EDGES_SIDE, EDGES_SIDE),
             contrast=np.log(_cells(np.abs(detail)) + _NOISE),
+            level=cv2.mean(grey)[0],
         )
 
-    def likeness(self, clear: ViewSignature) -> float:
-        """Near 1 if the edges that still show are the clear view's, and near 0 after a pan or zoom."""
-        if self.night != clear.night:
-            return 0
-        own, theirs = _cells(self.edges**2), _cells(clear.edges**2)
-        agreement = _cells(self.edges * clear.edges) / np.sqrt(own * theirs + _NOISE**4)
+    @cached_property
+    def _energy(self) -> Floats:
+        return _cells(self.edges**2) + _NOISE**2
+
+    @cached_property
+    def texture(self) -> float:
+        """The strength of edge that a fifth of the picture reaches, which burnt-in text alone does not."""
+        energies = np.sort(self._energy, axis=None)
+        return math.sqrt(energies[len(energies) * 4 // 5])
+
+    @property
+    def is_bland(self) -> bool:
+        return self.texture < BLAND
+
+    def is_darker_than(self, other: ViewSignature) -> bool:
+        """As tarmac is, and fog is not."""
+        return self.level < _DARKER * other.level
+
+    def likeness(self, other: ViewSignature) -> float:
+        """Near 1 if either's edges are among the other's, as in fog; near 0 after a pan or zoom."""
+        agreement = _cells(self.edges * other.edges) / np.sqrt(self._energy * other._energy)
         # Capped, or burnt-in text, which no pan moves, would outvote the scene.
-        weights = np.minimum(own, _MARKED**2) + _NOISE**2
-        return float((agreement * weights).sum() / weights.sum())
+        weights = (np.minimum(each._energy, each.texture**2) for each in (self, other))
+        return max(float((agreement * each).sum() / each.sum()) for each in weights)
 
     def loss(self, clear: ViewSignature) -> Loss | None:
         """Lower in the picture is nearer. None if the clear view is too bare to tell."""
@@ -79,7 +100,9 @@ class ViewSignature:
 
     def toward(self, other: ViewSignature, weight: float) -> ViewSignature:
         edges = self.edges + weight * (other.edges - self.edges)
-        return ViewSignature(self.night, edges, self.contrast + weight * (other.contrast - self.contrast))
+        return ViewSignature(
+            self.night, edges, self.contrast + weight * (other.contrast - self.contrast), other.level
+        )
 
 
 def _cells(values: Floats) -> Floats:

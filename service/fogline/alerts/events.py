@@ -2,14 +2,17 @@
 
 import uuid
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from fogline.alerts.policy import AlertPolicy
+from fogline_models.reading import CEILING_M
 
 Kind = Literal["raised", "changed", "cleared"]
 
+ONE_PICTURE = "only one picture shows it"
+MOST_NOTES = 50
 _PUNCTUAL = 0.92  # Pictures are timed to a quarter of a second. That must not cost the wait for another.
 
 
@@ -43,6 +46,7 @@ class AlertEvent(BaseModel):
         None, description="Why it is unconfirmed, or was cleared other than by clear air."
     )
     acknowledged: Acknowledgement | None = Field(None, description="Null again when the alert worsens.")
+    notes: tuple[Acknowledgement, ...] = Field((), description="Acknowledgements that came after the first.")
 
     def followed_by(self, kind: Kind, time: datetime, **changes: Any) -> Self:
         moved_on = {"sequence": self.sequence + 1, "kind": kind, "time": max(time, self.time), "reason": None}
@@ -58,6 +62,32 @@ class Easing(BaseModel):
     rank: int
 
 
+class Snooze(BaseModel):
+    """After a clearance by hand, only fog in a worse step raises an alert."""
+
+    model_config = ConfigDict(frozen=True)
+
+    until: datetime
+    below_m: int = Field(description="The limit of the alert that was cleared.")
+    reason: str
+
+
+class Sighting(NamedTuple):
+    """A usable reading, at a moment when it is current."""
+
+    camera: str
+    time: datetime
+    visibility_m: int  # Smoothed.
+    frame_m: int
+    sees_to_m: int | None
+    captured_at: datetime
+    is_new: bool  # If not, the picture was seen before and still stands.
+    awaits_another: bool
+
+
+type Outcome = tuple[AlertWatch, AlertEvent | None]
+
+
 class AlertWatch(BaseModel):
     """Each method gives the next state, and the event that this makes, if any."""
 
@@ -66,80 +96,133 @@ class AlertWatch(BaseModel):
     alert: AlertEvent | None = None
     thicker_since: datetime | None = None
     thinning: Easing | None = None
+    snooze: Snooze | None = None
+    acknowledgements_in_a_row: int = 0  # Among the alert's last events.
 
-    def saw(
-        self,
-        camera: str,
-        time: datetime,
-        visibility_m: int,
-        policy: AlertPolicy,
-        fresh: bool = True,
-        frame_m: int | None = None,
-    ) -> tuple[AlertWatch, AlertEvent | None]:
-        """A picture that is not `fresh` was seen before and still stands. It can raise, but never ease.
+    def see(self, seen: Sighting, policy: AlertPolicy) -> Outcome:
+        """A picture that still stands can raise an alert, but never confirm or ease one."""
+        in_force = self.rank(policy, seen.visibility_m)
+        rank, thicker_since, is_single = self._thicken(seen, in_force, policy)
+        held = policy.held_rank(seen.visibility_m)
+        unseen = policy.rank(seen.sees_to_m) if seen.sees_to_m else 0  # Steps whose fog the view cannot show.
+        easing = None
+        if self.alert and max(held, unseen) < max(in_force, 1):
+            rank, easing = self._ease(seen, max(held, unseen), rank, policy)
+        if rank > in_force:
+            doubt = ONE_PICTURE if is_single else None
+        elif held < rank <= unseen:
+            doubt = f"the view shows fog only under {seen.sees_to_m} m"
+        elif rank < in_force or (seen.is_new and held >= rank):
+            doubt = None
+        else:
+            doubt = self.alert.reason if self.alert else None
+        event = self._event(seen.camera, seen.time, seen.visibility_m, rank, policy, doubt)
+        return self._after(event, thicker_since=thicker_since, thinning=easing)
 
-        Either the smoothed visibility or the frame's own starts the count, and a change needs both.
-        """
-        frame_m = frame_m or visibility_m
-        called_for, held = policy.rank(visibility_m), policy.held_rank(visibility_m)
-        agreed, suggested = sorted([called_for, policy.rank(frame_m)])
-        # An alert raised under other settings may be above every limit, while its fog is not.
-        in_force = max(policy.rank(self.alert.below_m - 1), min(called_for, 1)) if self.alert else 0
-        rank, thicker_since, thinning = in_force, None, None
-        if suggested > in_force:
-            thicker_since = self.thicker_since or time
-            if (
-                agreed > in_force
-                and (time - thicker_since).total_seconds() >= policy.raise_after_s * _PUNCTUAL
-            ):
-                rank, thicker_since = agreed, None
-        elif held > in_force:  # Fog that wavers around a limit must still raise an alert.
-            thicker_since = self.thicker_since
-        if self.alert and held < max(in_force, 1):
-            thinning = self._thinning(time, held)
-            may_ease = fresh and policy.held_rank(frame_m) <= thinning.rank
-            if may_ease and (time - thinning.since).total_seconds() >= policy.clear_after_s:
-                rank = thinning.rank
-                thinning = Easing(since=time, rank=held) if held < rank else None
-        event = self._event(camera, time, visibility_m, rank, policy)
-        alert = (event or self.alert) if rank else None
-        return AlertWatch(alert=alert, thicker_since=thicker_since, thinning=thinning), event
-
-    def went_blind(self, time: datetime, reason: str) -> tuple[AlertWatch, AlertEvent | None]:
+    def go_blind(self, time: datetime, reason: str) -> Outcome:
         """Blind time does not count toward clearing, but fog seen between bad pictures still adds up."""
         event = None
         if self.alert and self.alert.confirmed:
             event = self.alert.followed_by("changed", time, confirmed=False, reason=reason)
-        return AlertWatch(alert=event or self.alert, thicker_since=self.thicker_since), event
+        return self._after(event, thinning=None)
 
-    def acknowledged(self, acknowledgement: Acknowledgement) -> tuple[AlertWatch, AlertEvent | None]:
-        """The first acknowledgement stands, so that sending it again changes nothing."""
-        if self.alert is None or self.alert.acknowledged:
+    def acknowledge(self, word: Acknowledgement) -> Outcome:
+        """The first stands, and later ones are kept as notes. Sending one again changes nothing."""
+        if (alert := self.alert) is None or self.has_heard(word):
             return self, None
-        event = self.alert.followed_by(
-            "changed", acknowledgement.time, acknowledged=acknowledgement, reason=self.alert.reason
+        added = {"notes": (*alert.notes, word)} if alert.acknowledged else {"acknowledged": word}
+        event = alert.followed_by("changed", word.time, reason=alert.reason, **added)
+        return self._after(event, acknowledgements_in_a_row=self.acknowledgements_in_a_row + 1)
+
+    def confirm_suspicion(
+        self, camera: str, word: Acknowledgement, visibility_m: int, policy: AlertPolicy
+    ) -> Outcome:
+        """An operator vouches for the fog that a moved camera seems to see."""
+        reason = f"camera moved; fog confirmed by {word.by or 'an operator'}"
+        event = self._event(camera, word.time, visibility_m, policy.rank(visibility_m), policy, reason)
+        return self._after(event and event.model_copy(update={"acknowledged": word}), thinning=None)
+
+    def dismiss(self, time: datetime, reason: str, snooze_until: datetime | None = None) -> Outcome:
+        if self.alert is None:
+            return self, None
+        snooze = snooze_until and Snooze(until=snooze_until, below_m=self.alert.below_m, reason=reason)
+        return AlertWatch(snooze=snooze), self.alert.followed_by(
+            "cleared", time, confirmed=False, reason=reason
         )
-        return self.model_copy(update={"alert": event}), event
 
-    def dismissed(self, time: datetime, reason: str) -> tuple[AlertWatch, AlertEvent | None]:
-        event = self.alert and self.alert.followed_by("cleared", time, confirmed=False, reason=reason)
-        return AlertWatch(), event
-
-    def after_gap(self, is_long: bool) -> AlertWatch:
+    def after_gap(self, is_long: bool) -> Self:
         """Short gaps, as under overload, must not keep an alert from being raised."""
-        return AlertWatch(alert=self.alert, thicker_since=None if is_long else self.thicker_since)
+        return self.model_copy(
+            update={"thinning": None, "thicker_since": None if is_long else self.thicker_since}
+        )
 
-    def _thinning(self, time: datetime, held: int) -> Easing:
-        if self.thinning is None:
-            return Easing(since=time, rank=held)
-        return Easing(since=self.thinning.since, rank=max(self.thinning.rank, held))
+    def rank(self, policy: AlertPolicy, visibility_m: int = CEILING_M) -> int:
+        """The step in force. An alert from other settings may be above every limit while its fog is not."""
+        return (
+            max(policy.rank(self.alert.below_m - 1), min(policy.rank(visibility_m), 1)) if self.alert else 0
+        )
+
+    def snooze_at(self, now: datetime) -> Snooze | None:
+        return self.snooze if self.snooze and now < self.snooze.until else None
+
+    def has_heard(self, word: Acknowledgement) -> bool:
+        """Whether the alert is acknowledged, and this adds nothing."""
+        if self.alert is None or self.alert.acknowledged is None:
+            return False
+        said = {(each.by, each.note) for each in (self.alert.acknowledged, *self.alert.notes)}
+        return not word.note or (word.by, word.note) in said
+
+    def _thicken(
+        self, seen: Sighting, in_force: int, policy: AlertPolicy
+    ) -> tuple[int, datetime | None, bool]:
+        """The rank, since when fog has been thicker than that, and whether a rise rests on one picture.
+
+        Either the smoothed visibility or the frame's own starts the count, and a rise needs both.
+        """
+        snooze = self.snooze_at(seen.time)
+        floor = policy.rank(snooze.below_m - 1) if snooze else in_force
+        agreed, suggested = sorted([policy.rank(seen.visibility_m), policy.rank(seen.frame_m)])
+        if suggested <= floor:  # Fog that wavers around a limit must still raise an alert.
+            return (
+                in_force,
+                self.thicker_since if policy.held_rank(seen.visibility_m) > floor else None,
+                False,
+            )
+        since = self.thicker_since or seen.time
+        is_single = not seen.is_new and since >= seen.captured_at
+        has_lasted = (seen.time - since).total_seconds() >= policy.raise_after_s * _PUNCTUAL
+        if agreed > floor and has_lasted and not (is_single and seen.awaits_another):
+            return agreed, None, is_single
+        return in_force, since, False
+
+    def _ease(self, seen: Sighting, held: int, rank: int, policy: AlertPolicy) -> tuple[int, Easing | None]:
+        before = self.thinning or Easing(since=seen.time, rank=held)
+        easing = Easing(since=before.since, rank=max(before.rank, held))
+        may_ease = seen.is_new and policy.held_rank(seen.frame_m) <= easing.rank
+        if not may_ease or (seen.time - easing.since).total_seconds() < policy.clear_after_s:
+            return rank, easing
+        return easing.rank, Easing(since=seen.time, rank=held) if held < easing.rank else None
+
+    def _after(self, event: AlertEvent | None, **changes: Any) -> Outcome:
+        if event:
+            alert = None if event.kind == "cleared" else event
+            changes = {"alert": alert, "snooze": None, "acknowledgements_in_a_row": 0} | changes
+        return self.model_copy(update=changes), event
 
     def _event(
-        self, camera: str, time: datetime, visibility_m: int, rank: int, policy: AlertPolicy
+        self,
+        camera: str,
+        time: datetime,
+        visibility_m: int,
+        rank: int,
+        policy: AlertPolicy,
+        doubt: str | None,
     ) -> AlertEvent | None:
-        seen: dict[str, Any] = {"visibility_m": visibility_m, "confirmed": True}
+        seen: dict[str, Any] = {"visibility_m": visibility_m, "confirmed": doubt is None, "reason": doubt}
         if rank == 0:
-            return self.alert and self.alert.followed_by("cleared", time, **seen)
+            return self.alert and self.alert.followed_by(
+                "cleared", time, **seen | {"confirmed": True, "reason": None}
+            )
         step = policy.steps[:rank][-1]
         seen |= step.model_dump() | {"severity_number": policy.severity_number(rank)}
         if self.alert is None:
@@ -147,7 +230,8 @@ class AlertWatch(BaseModel):
             return AlertEvent(
                 id=alert_id, sequence=1, kind="raised", camera=camera, time=time, raised_at=time, **seen
             )
-        if self.alert.confirmed and all(getattr(self.alert, key) == value for key, value in step):
+        is_as_sure = self.alert.confirmed == (doubt is None)
+        if is_as_sure and all(getattr(self.alert, key) == value for key, value in step):
             return None
         if step.below_m < self.alert.below_m:
             seen["acknowledged"] = None

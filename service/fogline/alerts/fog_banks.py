@@ -3,44 +3,22 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from fogline.alerts.events import AlertEvent
-from fogline.alerts.policy import AlertPolicy
-from fogline_models.reading import Reading
+from fogline.alerts.condition import Condition, Sight
 
 NEIGHBOUR_KM = 10  # Cameras farther apart say nothing about the road between them.
 
-Sight = Literal["fog", "suspect", "blind", "short", "clear"]
-
 
 class Post(NamedTuple):
-    """A camera as it stands now. `reading` is None unless it is current."""
+    """A camera at its place on the road."""
 
     camera: str
     route: str | None
     km: float | None
-    reading: Reading | None
-    alert: AlertEvent | None
-
-    @property
-    def visibility_m(self) -> int | None:
-        return self.reading.visibility_m if self.reading else None
-
-    @property
-    def sees_to_m(self) -> int | None:
-        return self.reading.sees_to_m if self.reading else None
-
-    def sight(self, policy: AlertPolicy) -> Sight:
-        if self.alert:
-            return "fog"
-        if self.visibility_m is None:
-            return "blind"
-        if policy.rank(self.visibility_m):
-            return "suspect"
-        return "short" if self.sees_to_m is not None and policy.rank(self.sees_to_m) else "clear"
+    seen: Condition
 
 
 class RouteCamera(BaseModel):
@@ -78,13 +56,13 @@ class Route(BaseModel):
     banks: list[Bank] = Field(description="In the same order. Every alert on the route is in exactly one.")
 
 
-def routes(posts: Iterable[Post], policy: AlertPolicy) -> list[Route]:
+def routes(posts: Iterable[Post]) -> list[Route]:
     """Worst first. Cameras with no route are left out."""
     by_route: dict[str, list[Post]] = defaultdict(list)
     for post in posts:
         if post.route:
             by_route[post.route].append(post)
-    return sorted((_route(name, along, policy) for name, along in by_route.items()), key=_worst_first)
+    return sorted((_route(name, along) for name, along in by_route.items()), key=_worst_first)
 
 
 def _worst_first(route: Route) -> tuple[float, bool, str]:
@@ -92,30 +70,30 @@ def _worst_first(route: Route) -> tuple[float, bool, str]:
     return below_m, all(camera.sight == "clear" for camera in route.cameras), route.route
 
 
-def _route(name: str, posts: list[Post], policy: AlertPolicy) -> Route:
+def _route(name: str, posts: list[Post]) -> Route:
     posts.sort(key=lambda post: (post.km is None, post.km or 0, post.camera))
     cameras = [
         RouteCamera(
             id=post.camera,
             km=post.km,
-            sight=post.sight(policy),
-            visibility_m=post.visibility_m,
-            sees_to_m=post.sees_to_m,
+            sight=post.seen.sight,
+            visibility_m=post.seen.visibility_m,
+            sees_to_m=post.seen.sees_to_m,
         )
         for post in posts
     ]
-    unplaced = [_bank([post]) for post in posts if post.alert and post.km is None]
-    return Route(route=name, cameras=cameras, banks=[*_Road(posts, policy).banks(), *unplaced])
+    unplaced = [_bank([post]) for post in posts if post.seen.alert and post.km is None]
+    return Route(route=name, cameras=cameras, banks=[*_Road(posts).banks(), *unplaced])
 
 
 class _Road:
     """The places that have cameras. Those at one km, such as one for each direction, are one place."""
 
-    def __init__(self, posts_in_order: Sequence[Post], policy: AlertPolicy) -> None:
-        self._places: dict[float, list[tuple[Post, Sight]]] = defaultdict(list)
+    def __init__(self, posts_in_order: Sequence[Post]) -> None:
+        self._places: dict[float, list[Post]] = defaultdict(list)
         for post in posts_in_order:
             if post.km is not None:
-                self._places[post.km].append((post, post.sight(policy)))
+                self._places[post.km].append(post)
         self._kms = list(self._places)
         self._clear_kms = [km for km in self._kms if self._is_clear(km)]
 
@@ -130,7 +108,7 @@ class _Road:
             yield self._bank_over(run[0], run[-1])
 
     def _sights(self, km: float) -> set[Sight]:
-        return {sight for _, sight in self._places[km]}
+        return {post.seen.sight for post in self._places[km]}
 
     def _is_clear(self, km: float) -> bool:
         return self._sights(km) & {"fog", "suspect", "clear"} == {"clear"}
@@ -150,9 +128,9 @@ class _Road:
             "clear_before_km": self._clear_kms[after - 1] if after else None,
             "clear_after_km": self._clear_kms[after] if after < len(self._clear_kms) else None,
             "patchy": from_km == to_km and len(clear_beside) == 2,
-            "blind": [post.camera for post, sight in within if sight == "blind"],
+            "blind": [post.camera for post in within if post.seen.sight == "blind"],
         }
-        return _bank([post for post, sight in within if sight == "fog"]).model_copy(update=surroundings)
+        return _bank([post for post in within if post.seen.sight == "fog"]).model_copy(update=surroundings)
 
 
 def _are_neighbours(one_km: float, other_km: float) -> bool:
@@ -160,13 +138,13 @@ def _are_neighbours(one_km: float, other_km: float) -> bool:
 
 
 def _bank(posts: Sequence[Post]) -> Bank:
-    alerts = [post.alert for post in posts if post.alert]
+    alerts = [post.seen.alert for post in posts if post.seen.alert]
     worst = min(alerts, key=lambda alert: alert.below_m)
     return Bank(
         from_km=posts[0].km,
         to_km=posts[-1].km,
         cameras=[post.camera for post in posts],
         **worst.model_dump(include={"severity", "severity_number", "below_m", "advice"}),
-        visibility_m=min((post.visibility_m for post in posts if post.visibility_m), default=None),
+        visibility_m=min((post.seen.visibility_m for post in posts if post.seen.visibility_m), default=None),
         confirmed=any(alert.confirmed for alert in alerts),
     )

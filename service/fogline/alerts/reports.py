@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from fogline.views.view import ClearView
 from fogline_models.media.pixels import Pixels
-from fogline_models.reading import Reading, Region
+from fogline_models.reading import CLEAR_M, Reading, Region
 
 
 class StoredPicture(NamedTuple):
@@ -23,10 +22,12 @@ class StoredPicture(NamedTuple):
 
 @dataclass(frozen=True)
 class Attachments:
+    """What is stored beside a camera's reports. It is large, so only the newest waits for the store."""
+
     picture: StoredPicture | None = None
     foggiest: StoredPicture | None = None  # Of the pictures that a newer one replaced while they waited.
     clear_pictures: Mapping[int, StoredPicture] = field(default_factory=dict)  # By the view's slot.
-    views: tuple[ClearView, ...] = ()
+    views: bytes = b""  # As the tracker saves them.
 
     @property
     def worst_picture(self) -> StoredPicture | None:
@@ -48,6 +49,9 @@ NOTHING = Attachments()
 TroubleState = Literal["stale", "offline", "unauthorized", "unusable"]
 Trend = Literal["thickening", "steady", "lifting"]
 ReferenceState = Literal["learning", "ready"]
+ViewState = Literal["known", "learning", "moved"]
+
+MOVED = "moved"
 
 
 class LastSnapshot(NamedTuple):
@@ -78,6 +82,9 @@ class Insight:
     reference: ReferenceState | None = None
     slot: int | None = None  # Of the clear view in use, once that has a picture.
     lens_dirty: bool = False
+    view: ViewState | None = None
+    judged_since_s: float = 0  # When this view's readings began to count.
+    awaits_until_s: float = 0  # Until then, another picture is expected that is worth waiting for.
 
 
 @dataclass(frozen=True)
@@ -113,3 +120,12 @@ class Trouble:
 
 CaptureMessage = Sample | Unchanged | Trouble  # From a camera to the grader.
 Report = Graded | Unchanged | Trouble  # From the grader to the store.
+
+
+def withhold(reading: Reading) -> Reading:
+    """For a view that cannot be judged. The frame's own figure stays, as a suspicion and no more."""
+    kept = reading.model_dump(include={"camera", "time", "model"})
+    frame_m = reading.frame_visibility_m or reading.visibility_m or CLEAR_M
+    return Reading(
+        status="unusable", reason=MOVED, frame_visibility_m=frame_m if frame_m < CLEAR_M else None, **kept
+    )

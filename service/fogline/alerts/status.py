@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from fogline.alerts.events import Acknowledgement, AlertEvent, AlertWatch
+from fogline.alerts.events import Acknowledgement, AlertEvent, AlertWatch, Outcome, Sighting
 from fogline.alerts.policy import AlertPolicy
-from fogline.alerts.reports import Graded, Insight, LastSnapshot, Report, Trouble, Unchanged
+from fogline.alerts.reports import MOVED, Graded, Insight, LastSnapshot, Report, Trouble, Unchanged, withhold
 from fogline_models.reading import Reading
 
 State = Literal["connecting", "online", "unusable", "stale", "offline", "unauthorized"]
@@ -66,6 +66,12 @@ class Status(BaseModel):
         """Thicker than the alert in force, if any, allows for. Another picture would help to settle it."""
         return self.watch.thicker_since is not None and self.state == "online"
 
+    def suspected_m(self, now: datetime, policy: AlertPolicy) -> int | None:
+        """What a moved camera seems to see, if that is worse than the alert in force."""
+        reading = self.at(now)[2]
+        metres = reading.frame_visibility_m if reading and reading.reason == MOVED else None
+        return metres if metres and policy.rank(metres) > self.watch.rank(policy) else None
+
     def has_alert(self, alert_id: str) -> bool:
         return self.watch.alert is not None and self.watch.alert.id == alert_id
 
@@ -103,26 +109,34 @@ def lapsed(status: Status, now: datetime) -> Change:
     """Marks the alert as unconfirmed if its reading has expired without a word from any worker."""
     if status.at(now)[0] != "stale":
         return Change(status)
-    return _changed(status, status.watch.went_blind(now, EXPIRED))
+    return _changed(status, status.watch.go_blind(now, EXPIRED))
 
 
-def dismissed(status: Status, alert_id: str, now: datetime, reason: str) -> Change:
-    return (
-        _changed(status, status.watch.dismissed(now, reason))
-        if status.has_alert(alert_id)
-        else Change(status)
-    )
+def dismissed(
+    status: Status, alert_id: str, now: datetime, reason: str, snooze_until: datetime | None = None
+) -> Change:
+    if not status.has_alert(alert_id):
+        return Change(status)
+    return _changed(status, status.watch.dismiss(now, reason, snooze_until))
 
 
 def acknowledged(status: Status, alert_id: str, acknowledgement: Acknowledgement) -> Change:
     if not status.has_alert(alert_id):
         return Change(status)
-    return _changed(status, status.watch.acknowledged(acknowledgement))
+    return _changed(status, status.watch.acknowledge(acknowledgement))
+
+
+def suspicion_confirmed(status: Status, word: Acknowledgement, policy: AlertPolicy) -> Change:
+    if not (status.reading and (suspected_m := status.suspected_m(word.time, policy))):
+        return Change(status)
+    return _changed(
+        status, status.watch.confirm_suspicion(status.reading.camera or "", word, suspected_m, policy)
+    )
 
 
 def withdrawn(status: Status, now: datetime, reason: str) -> Change:
     """For a camera that is no longer watched: its alert ends, and it starts afresh if it comes back."""
-    return Change(Status(), status.watch.dismissed(now, reason)[1])
+    return Change(Status(), status.watch.dismiss(now, reason)[1])
 
 
 def _outdated(time: datetime, last: datetime | None, now: datetime) -> bool:
@@ -133,8 +147,8 @@ def _outdated(time: datetime, last: datetime | None, now: datetime) -> bool:
 def _graded(status: Status, report: Graded, policy: AlertPolicy, now: datetime) -> Change:
     if report.captured_at == status.captured_at or _outdated(report.captured_at, status.captured_at, now):
         return Change(status)
-    reading = _stamped(report)
-    return _seen(status, report, reading, report.captured_at, policy)._replace(reading=reading)
+    change = _seen(status, report, _stamped(report), report.captured_at, policy)
+    return change._replace(reading=change.status.reading)
 
 
 def _stamped(report: Graded) -> Reading:
@@ -144,7 +158,7 @@ def _stamped(report: Graded) -> Reading:
 
 
 def _troubled(status: Status, trouble: Trouble) -> Change:
-    outcome = status.watch.went_blind(trouble.time, f"{trouble.state}: {trouble.detail}")
+    outcome = status.watch.go_blind(trouble.time, f"{trouble.state}: {trouble.detail}")
     return _changed(status, outcome, state=trouble.state, detail=trouble.detail, troubled=True)
 
 
@@ -162,19 +176,30 @@ def _still_standing(status: Status, report: Unchanged, policy: AlertPolicy, now:
 def _seen(
     status: Status, report: Graded | Unchanged, reading: Reading, time: datetime, policy: AlertPolicy
 ) -> Change:
-    watch = status.watch
+    watch, source = status.watch, report if isinstance(report, Graded) else status
+    if _contradicts_unproven(watch, reading, source.insight, policy):
+        reading = withhold(reading)
     if status.expires_at and time > status.expires_at:
         watch = watch.after_gap(is_long=time > status.expires_at + _LONGEST_GAP)
     if reading.visibility_m is None:
         if watch.thicker_since:  # A long run of unusable pictures is a gap too.
             lifetime = report.expires_at - time
             watch = watch.after_gap(is_long=time > watch.thicker_since + lifetime + _LONGEST_GAP)
-        outcome = watch.went_blind(time, f"unusable: {reading.reason}")
+        outcome = watch.go_blind(
+            time, "camera moved" if reading.reason == MOVED else f"unusable: {reading.reason}"
+        )
     else:
-        fresh, frame_m = isinstance(report, Graded), reading.frame_visibility_m
-        outcome = watch.saw(report.camera, time, reading.visibility_m, policy, fresh, frame_m)
-        outcome = outcome[0], _within_view(outcome[1], reading.sees_to_m, policy)
-    source = report if isinstance(report, Graded) else status
+        sighting = Sighting(
+            camera=report.camera,
+            time=time,
+            visibility_m=reading.visibility_m,
+            frame_m=reading.frame_visibility_m or reading.visibility_m,
+            sees_to_m=reading.sees_to_m,
+            captured_at=reading.time or time,
+            is_new=isinstance(report, Graded),
+            awaits_another=time.timestamp() < source.insight.awaits_until_s,
+        )
+        outcome = watch.see(sighting, policy)
     return _changed(
         status,
         outcome,
@@ -189,13 +214,13 @@ def _seen(
     )
 
 
-def _within_view(event: AlertEvent | None, sees_to_m: int | None, policy: AlertPolicy) -> AlertEvent | None:
-    """A view too short to show the thinnest fog that raises an alert cannot confirm a clear road."""
-    if event and event.kind == "cleared" and sees_to_m and policy.rank(sees_to_m):
-        reason = f"the view shows fog only under {sees_to_m} m"
-        return event.model_copy(update={"confirmed": False, "reason": reason})
-    return event
+def _contradicts_unproven(watch: AlertWatch, reading: Reading, insight: Insight, policy: AlertPolicy) -> bool:
+    """A view learnt since the alert was raised never showed that fog, so it cannot show it to have gone."""
+    if watch.alert is None or reading.visibility_m is None:
+        return False
+    is_later = insight.judged_since_s > watch.alert.raised_at.timestamp()
+    return is_later and policy.held_rank(reading.visibility_m) < max(watch.rank(policy), 1)
 
 
-def _changed(status: Status, outcome: tuple[AlertWatch, AlertEvent | None], **fields: Any) -> Change:
+def _changed(status: Status, outcome: Outcome, **fields: Any) -> Change:
     return Change(status.model_copy(update={"watch": outcome[0], **fields}), outcome[1])

@@ -1,32 +1,55 @@
-"""Listing alerts, acknowledging them, and clearing one by hand."""
+"""Listing alerts, and what operators do: acknowledge one, clear one, or confirm suspected fog."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from fogline.alerts.events import Acknowledgement, AlertEvent
-from fogline.alerts.status import Change, Status, acknowledged, dismissed
+from fogline.alerts.events import MOST_NOTES, Acknowledgement, AlertEvent
+from fogline.alerts.status import Change, Status, acknowledged, dismissed, suspicion_confirmed
 from fogline.api.context import Jpeg, Service, TheService, answer
 from fogline.api.problems import documented
 from fogline.runtime.clock import utc_now
-from fogline.runtime.errors import NotFoundError
+from fogline.runtime.errors import ConflictError, NotFoundError
 
 router = APIRouter(prefix="/v1/alerts", tags=["alerts"], responses=documented(503))
+
+
+Sequence = Annotated[
+    int | None,
+    Field(ge=1, description="Of the event that was seen. If the alert has moved on, the answer is 409."),
+]
+_LONGEST_SNOOZE_S = 86_400
 
 
 class Clearance(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     reason: str = Field(min_length=1, max_length=300)
+    snooze_s: int = Field(
+        0, ge=0, le=_LONGEST_SNOOZE_S, description="For this long, only worse fog raises a new alert."
+    )
+    sequence: Sequence = None
 
 
-class AcknowledgementRequest(BaseModel):
+class Signed(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     by: str | None = Field(None, max_length=100)
     note: str | None = Field(None, max_length=300)
+
+    def acknowledgement(self) -> Acknowledgement:
+        return Acknowledgement(time=utc_now(), by=self.by, note=self.note)
+
+
+class AcknowledgementRequest(Signed):
+    sequence: Sequence = None
+
+
+class FogConfirmation(Signed):
+    camera: str
 
 
 @router.get("")
@@ -43,20 +66,46 @@ def list_alerts(
     return sorted(filter(None, alerts), key=lambda alert: alert.below_m)
 
 
-@router.post("/{alert_id}/clear", responses=documented(404))
+@router.post("", status_code=201, responses=documented(404, 409))
+def confirm_fog(confirmation: FogConfirmation, service: TheService) -> AlertEvent:
+    """Raise or worsen an alert for the fog that a moved camera seems to see, its `suspected_m`."""
+    camera, word = service.store.registry.get(confirmation.camera), confirmation.acknowledgement()
+    policy = service.settings.alerts
+    event = service.store.statuses.amend(camera.id, lambda status: suspicion_confirmed(status, word, policy))
+    if event is None:
+        raise ConflictError("this camera suspects no fog now")
+    return event
+
+
+@router.post("/{alert_id}/clear", responses=documented(404, 409))
 def clear_alert(alert_id: str, clearance: Clearance, service: TheService) -> AlertEvent:
-    """Clear an alert by hand. If the camera still shows fog, a new alert is raised."""
-    reason = f"cleared by hand: {clearance.reason}"
-    return _amended(service, alert_id, lambda status: dismissed(status, alert_id, utc_now(), reason))
+    """Clear an alert by hand. If the camera still shows fog, a new one is raised after any snooze."""
+    now, reason = utc_now(), f"cleared by hand: {clearance.reason}"
+    until = now + timedelta(seconds=clearance.snooze_s) if clearance.snooze_s else None
+
+    def clear(status: Status, alert: AlertEvent) -> Change:
+        _require_current(alert, clearance.sequence)
+        return dismissed(status, alert_id, now, reason, until)
+
+    return _amend(service, alert_id, clear)
 
 
-@router.post("/{alert_id}/acknowledge", responses=documented(404))
+@router.post("/{alert_id}/acknowledge", responses=documented(404, 409))
 def acknowledge_alert(
-    alert_id: str, service: TheService, word: AcknowledgementRequest | None = None
+    alert_id: str, service: TheService, request: AcknowledgementRequest | None = None
 ) -> AlertEvent:
-    """Record that someone has seen an alert. It stays in force. The first acknowledgement stands."""
-    seen = Acknowledgement(time=utc_now(), **(word or AcknowledgementRequest()).model_dump())
-    return _amended(service, alert_id, lambda status: acknowledged(status, alert_id, seen))
+    """Record that someone has seen an alert. It stays in force. A second person's note is kept."""
+    request = request or AcknowledgementRequest()
+    word = request.acknowledgement()
+
+    def acknowledge(status: Status, alert: AlertEvent) -> Change:
+        # Two desks may answer one alert at once, and neither has missed anything about the fog.
+        _require_current(alert, request.sequence, may_miss=status.watch.acknowledgements_in_a_row)
+        if len(alert.notes) >= MOST_NOTES and not status.watch.has_heard(word):
+            raise ConflictError(f"this alert has reached the limit of {MOST_NOTES} notes")
+        return acknowledged(status, alert_id, word)
+
+    return _amend(service, alert_id, acknowledge)
 
 
 @router.get("/{alert_id}/picture", response_class=Jpeg, status_code=200, responses=documented(404))
@@ -67,11 +116,23 @@ def alert_picture(alert_id: str, service: TheService) -> Jpeg:
     )
 
 
-def _amended(service: Service, alert_id: str, change: Callable[[Status], Change]) -> AlertEvent:
+def _require_current(alert: AlertEvent, seen: int | None, may_miss: int = 0) -> None:
+    if seen is not None and not 0 <= alert.sequence - seen <= may_miss:
+        raise ConflictError(
+            f"the alert has just changed: it is now {alert.severity}, at sequence {alert.sequence}"
+        )
+
+
+def _amend(service: Service, alert_id: str, change: Callable[[Status, AlertEvent], Change]) -> AlertEvent:
     statuses = service.store.statuses
+
+    def if_in_force(status: Status) -> Change:
+        alert = status.watch.alert
+        return change(status, alert) if alert and alert.id == alert_id else Change(status)
+
     for camera, status in statuses.alerting().items():
         if status.has_alert(alert_id):
-            event = statuses.amend(camera, change) or next(statuses.read([camera])).watch.alert
+            event = statuses.amend(camera, if_in_force) or next(statuses.read([camera])).watch.alert
             if event and event.id == alert_id:
                 return event
     raise NotFoundError("no alert with this id is in force")

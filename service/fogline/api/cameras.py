@@ -9,7 +9,7 @@ from fogline.api.context import Jpeg, Service, TheService, answer
 from fogline.api.problems import documented
 from fogline.api.schemas import CameraView, PastReading
 from fogline.cameras import address
-from fogline.cameras.camera import Camera, CameraOptions, CameraSpec, Text, Url
+from fogline.cameras.camera import SECRETS, Camera, CameraOptions, CameraSpec, Headers, Text, Url
 from fogline.runtime.clock import utc_now
 from fogline_models.errors import FoglineError, describe_invalid
 
@@ -24,6 +24,7 @@ class CameraChange(CameraOptions):
     url: Url | None = Field(None, repr=False)
     username: Text | None = Field(None, repr=False)
     password: Text | None = Field(None, repr=False)
+    headers: Headers | None = Field(None, repr=False)
     reason: Text | None = Field(None, description="Recorded with the alert, if pausing the camera ends one.")
 
     def applied_to(self, camera: Camera) -> Camera:
@@ -35,8 +36,10 @@ class CameraChange(CameraOptions):
             fields |= _NO_LOGIN | {"username": camera.username}
         if self.url:
             bare = _validated({"id": camera.id, "url": self.url, "origin": "api"})
-            # A stored login must not follow the camera to another host, where it could be read.
-            if bare.login() or address.origin(bare.url) != address.origin(camera.url):
+            # No secret follows the camera to another host, where it could be read.
+            if address.origin(bare.url) != address.origin(camera.url):
+                fields |= dict.fromkeys([*SECRETS, "ca_file"])
+            elif bare.login():
                 fields |= _NO_LOGIN
         return _validated(fields | changes)
 
@@ -44,8 +47,10 @@ class CameraChange(CameraOptions):
 @router.get("", response_model=list[CameraView])
 def list_cameras(service: TheService) -> Response:
     """Every camera, with its state, its current reading and its alert."""
-    cameras, now = service.store.cameras(), utc_now()
-    views = ",".join(CameraView.of(camera, status, now).model_dump_json() for camera, status in cameras)
+    cameras, now, policy = service.store.cameras(), utc_now(), service.settings.alerts
+    views = ",".join(
+        CameraView.of(camera, status, now, policy).model_dump_json() for camera, status in cameras
+    )
     return Response(f"[{views}]", media_type="application/json")
 
 
@@ -103,7 +108,9 @@ def clear_view(camera_id: str, service: TheService) -> Jpeg:
 
 def _view(camera_id: str, service: Service) -> CameraView:
     camera = service.store.registry.get(camera_id)
-    return CameraView.of(camera, next(service.store.statuses.read([camera_id])), utc_now())
+    return CameraView.of(
+        camera, next(service.store.statuses.read([camera_id])), utc_now(), service.settings.alerts
+    )
 
 
 def _validated(fields: dict[str, Any]) -> Camera:

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter
 
+from fogline.alerts.condition import condition
 from fogline.alerts.fog_banks import Post, Route, routes
 from fogline.api.context import TheService
 from fogline.api.problems import documented
-from fogline.api.schemas import condition
 from fogline.runtime.clock import utc_now
 
 router = APIRouter(tags=["routes"], responses=documented(503))
@@ -14,8 +14,8 @@ router = APIRouter(tags=["routes"], responses=documented(503))
 @router.get("/v1/routes")
 def list_routes(service: TheService) -> list[Route]:
     """Each route's cameras in order of km, and its alerts joined into fog banks. The worst route is first."""
-    now, posts = utc_now(), []
-    for camera, status in service.store.cameras():
-        seen = condition(camera, status, now)
-        posts.append(Post(camera.id, camera.route, camera.km, seen.reading, seen.alert))
-    return routes(posts, service.settings.alerts)
+    now, policy = utc_now(), service.settings.alerts
+    return routes(
+        Post(camera.id, camera.route, camera.km, condition(camera, status, now, policy))
+        for camera, status in service.store.cameras()
+    )

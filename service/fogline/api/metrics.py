@@ -14,10 +14,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.utils import floatToGoString
 
+from fogline.alerts.condition import Condition, condition
 from fogline.alerts.events import Kind
+from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.status import State
 from fogline.api.context import TheService
-from fogline.api.schemas import Condition, condition
 from fogline.cameras.camera import MAX_CAMERAS, MAX_KM
 from fogline.runtime.clock import utc_now
 from fogline.runtime.counters import BUCKETS_S
@@ -40,17 +41,19 @@ _WORKER_HISTOGRAMS = {
 
 
 _CAMERA_GAUGES: dict[str, tuple[str, Callable[[Condition], int | None]]] = {
-    "visibility_meters": ("Current visibility.", lambda c: c.reading.visibility_m if c.reading else None),
+    "visibility_meters": ("Current visibility.", lambda c: c.visibility_m),
     "visibility_grade": ("From 1, the densest fog, to 6.", lambda c: c.reading.grade if c.reading else None),
-    "sees_to_meters": ("The limit of a short view.", lambda c: c.reading.sees_to_m if c.reading else None),
+    "sees_to_meters": ("The limit of a short view.", lambda c: c.sees_to_m),
     "camera_up": ("1 with a current, usable reading.", lambda c: c.state == "online"),
+    "camera_moved": ("1 while its view cannot be judged.", lambda c: c.view == "moved"),
+    "suspected_visibility_meters": ("Fog that a moved camera seems to see.", lambda c: c.suspected_m),
     "lens_dirty": ("1 when the clear view has been losing contrast.", lambda c: c.lens_dirty),
     "alert_severity": (
         "0 for no alert, 1 upward as fog thickens.",
         lambda c: c.alert.severity_number if c.alert else 0,
     ),
     "alert_confirmed": (
-        "0 while an alert's camera is blind.",
+        "0 while the camera does not show an alert's fog.",
         lambda c: c.alert.confirmed if c.alert else None,
     ),
 }
@@ -72,7 +75,7 @@ class _Families(list[Metric]):
 def metrics(service: TheService) -> Response:
     store, own, now = service.store, service.counters.peek(), utc_now()
     try:
-        text, states = _camera_gauges(store, now)
+        text, states = _camera_gauges(store, now, service.settings.alerts)
         counts = Counter(store.fleet.counts())
         stored = [
             _gauge(
@@ -99,7 +102,7 @@ def metrics(service: TheService) -> Response:
     return Response(text.encode() + generate_latest(_Families(families)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def _camera_gauges(store: Store, now: datetime) -> tuple[str, Counter[str]]:
+def _camera_gauges(store: Store, now: datetime, policy: AlertPolicy) -> tuple[str, Counter[str]]:
     """Written as text, because the client library's objects double the time with thousands of cameras."""
     lines = {
         name: [f"# HELP fogline_{name} {meaning}\n# TYPE fogline_{name} gauge\n"]
@@ -108,7 +111,7 @@ def _camera_gauges(store: Store, now: datetime) -> tuple[str, Counter[str]]:
     states = Counter[str]()
     for camera, status in store.cameras():
         if camera.active:
-            current = condition(camera, status, now)
+            current = condition(camera, status, now, policy)
             states[current.state] += 1
             label, info = _camera_labels(camera.id, camera.name, camera.route, camera.km)
             for name, (_, read) in _CAMERA_GAUGES.items():

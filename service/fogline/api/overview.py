@@ -5,14 +5,13 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from fogline.alerts.events import AlertEvent
-from fogline.alerts.fog_banks import NEIGHBOUR_KM, Post, Route, Sight, routes
+from fogline.alerts.condition import Sight, condition
+from fogline.alerts.events import AlertEvent, Snooze
+from fogline.alerts.fog_banks import NEIGHBOUR_KM, Post, Route, routes
 from fogline.alerts.policy import AlertPolicy
-from fogline.alerts.reports import Trend
+from fogline.alerts.reports import Trend, ViewState
 from fogline.alerts.status import State
 from fogline.api.context import Service
-from fogline.api.schemas import condition
-from fogline.outputs.formats.simulation import is_simulated
 from fogline.runtime.clock import utc_now
 from fogline.store.corrections import MAX_CORRECTIONS
 from fogline_models.reading import CEILING_M, FLOOR_M, GRADE_CUTS_M, range_of
@@ -31,6 +30,9 @@ class Tile(BaseModel):
     lens_dirty: bool
     alert: AlertEvent | None
     sight: Sight
+    view: ViewState | None
+    suspected_m: int | None
+    snooze: Snooze | None
     visibility_m: int | None
     sees_to_m: int | None
     grade: int | None
@@ -81,10 +83,11 @@ class SharedOverview:
 
 def _overview(service: Service, may_act: bool) -> Overview:
     policy, now = service.settings.alerts, utc_now()
-    posts, tiles = [], []
+    posts, tiles, simulated = [], [], 0
     for camera, status in service.store.cameras():
-        seen = condition(camera, status, now)
-        posts.append(post := Post(camera.id, camera.route, camera.km, seen.reading, seen.alert))
+        seen = condition(camera, status, now, policy)
+        posts.append(Post(camera.id, camera.route, camera.km, seen))
+        simulated += camera.simulated
         tiles.append(
             Tile(
                 id=camera.id,
@@ -96,9 +99,12 @@ def _overview(service: Service, may_act: bool) -> Overview:
                 trend=seen.trend,
                 lens_dirty=seen.lens_dirty,
                 alert=seen.alert,
-                sight=post.sight(policy),
-                visibility_m=post.visibility_m,
-                sees_to_m=post.sees_to_m,
+                sight=seen.sight,
+                view=seen.view,
+                suspected_m=seen.suspected_m,
+                snooze=seen.snooze,
+                visibility_m=seen.visibility_m,
+                sees_to_m=seen.sees_to_m,
                 grade=seen.reading.grade if seen.reading else None,
             )
         )
@@ -106,12 +112,12 @@ def _overview(service: Service, may_act: bool) -> Overview:
     return Overview(
         time=now,
         may_act=may_act,
-        simulated_cameras=sum(is_simulated(tile.id) for tile in tiles),
+        simulated_cameras=simulated,
         interval_s=service.settings.interval_s,
         scale=_scale(policy),
         warnings=idle + service.housekeeping.warnings(),
         cameras=tiles,
-        routes=routes(posts, policy),
+        routes=routes(posts),
     )
 
 

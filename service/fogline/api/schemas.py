@@ -1,12 +1,15 @@
 """Cameras, alerts and history as the API shows them: no secrets, and nothing that has expired."""
 
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from fogline.alerts.events import AlertEvent
-from fogline.alerts.reports import ReferenceState, Trend
+from fogline.alerts.condition import Condition, Sight, bare_figure_m
+from fogline.alerts.condition import condition as _condition
+from fogline.alerts.events import AlertEvent, Snooze
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.reports import ReferenceState, Trend, ViewState
 from fogline.alerts.status import State, Status
 from fogline.cameras import address
 from fogline.cameras.camera import Camera, CameraOptions, Origin
@@ -14,25 +17,8 @@ from fogline.store.history import Point
 from fogline_models.reading import Level, Reading, grade_of, level_of
 
 
-class Condition(NamedTuple):
-    state: State
-    detail: str | None
-    reading: Reading | None
-    alert: AlertEvent | None
-    trend: Trend | None = None
-    reference: ReferenceState | None = None
-    lens_dirty: bool = False
-
-
 def condition(camera: Camera, status: Status, now: datetime) -> Condition:
-    if why := camera.why_inactive:
-        return Condition("offline", why, None, None)
-    state, detail, reading = status.at(now)
-    insight = status.insight
-    trend = insight.trend if reading else None
-    return Condition(
-        state, detail, reading, status.alert_at(now), trend, insight.reference, insight.lens_dirty
-    )
+    return _condition(camera, status, now, AlertPolicy())
 
 
 class CameraView(CameraOptions):
@@ -44,16 +30,22 @@ class CameraView(CameraOptions):
     reading_with: str | None = Field(description="keyframes, every frame, opencv, snapshot or hls.")
     reading: Reading | None = Field(description="Null unless it is current.")
     alert: AlertEvent | None
+    sight: Sight = Field(description="Only `clear` means that the road is seen to be above every limit.")
+    view: ViewState | None = Field(description="While it is `moved`, the camera's readings do not count.")
+    suspected_m: int | None = Field(
+        description="Fog that a moved camera seems to see, for someone to confirm."
+    )
+    snooze: Snooze | None
     trend: Trend | None = Field(description="The latest clear change in the last ten minutes.")
     reference: ReferenceState | None = Field(description="Whether it knows this view in clear air.")
     lens_dirty: bool
 
     @classmethod
-    def of(cls, camera: Camera, status: Status, now: datetime) -> Self:
+    def of(cls, camera: Camera, status: Status, now: datetime, policy: AlertPolicy) -> Self:
         copied = {name: getattr(camera, name) for name in camera.model_fields_set & _COPIED}
         return cls(
             **copied,
-            **condition(camera, status, now)._asdict(),
+            **_condition(camera, status, now, policy)._asdict(),
             origin=camera.origin,
             address=address.shown(camera.url),
             reading_with=status.reader,
@@ -75,11 +67,11 @@ class PastReading(BaseModel):
 
     @classmethod
     def of(cls, camera: str, point: Point) -> Self:
-        metres = point.visibility_m
+        metres = bare_figure_m(point.visibility_m, point.sees_to_m)
         return cls(
             camera=camera,
             time=datetime.fromtimestamp(point.time_ms / 1000, UTC),
-            status="unusable" if metres is None else "ok",
+            status="unusable" if point.visibility_m is None else "ok",
             reason=point.reason,
             visibility_m=metres,
             sees_to_m=point.sees_to_m,

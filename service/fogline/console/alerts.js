@@ -1,6 +1,6 @@
 // The alerts in force.
 
-import { acknowledge, alertPicture, clearByHand } from "./alert-actions.js";
+import { acknowledge, alertPicture, clearByHand, confirmFog } from "./alert-actions.js";
 import { actionButton } from "./dialog.js";
 import { h } from "./dom.js";
 import { Fold } from "./fold.js";
@@ -28,6 +28,21 @@ export function alertsSection(cameras) {
     ),
     alerting.length ? h("div", { class: "alerts" }, fold.of(alerting).map(alertCard)) : noAlerts(cameras),
     fold.button(alerting, "alerts"),
+    cameras.map(notice),
+  );
+}
+
+/** What needs an operator's eye and is not an alert. */
+export function notice(camera) {
+  const { suspected_m, snooze } = camera;
+  if (!suspected_m && !snooze) return null;
+  return h(
+    "p",
+    { class: "attention card", "data-key": `notice ${camera.id}` },
+    h("a", { href: cameraLink(camera) }, nameOf(camera)),
+    suspected_m && h("span", {}, `Moved, and seems to see fog of ${suspected_m} m`),
+    suspected_m && actionButton("Confirm fog\u2026", () => confirmFog(camera)),
+    snooze && h("span", {}, `Snoozed until ${clock(snooze.until)} (${snooze.reason})`),
   );
 }
 
@@ -68,6 +83,7 @@ export function alertCard(camera) {
       h("p", { class: "advice" }, alert.advice ?? `Under ${alert.below_m} m`),
       h("p", {}, h("a", { href: cameraLink(camera) }, nameOf(camera)), h("span", { class: "quiet" }, age)),
       h("p", { class: "quiet" }, placeOf(camera)),
+      alert.notes?.map(({ time, by, note }) => h("p", { class: "quiet" }, joined(clock(time), by, note))),
       alert.confirmed
         ? h("p", { class: "quiet held" }, isHeld && `Held until it stays well above ${alert.below_m} m`)
         : h("p", { class: "doubt" }, `Unconfirmed (${alert.reason})`),

@@ -1,6 +1,6 @@
 // One camera: its picture beside its clear view, its alert, its last day and its state.
 
-import { alertCard } from "./alerts.js";
+import { alertCard, notice } from "./alerts.js";
 import { address, ask, cameraPath } from "./api.js";
 import { removeCamera, setPaused } from "./camera-actions.js";
 import { Chart, DAY_MS } from "./chart.js";
@@ -43,6 +43,7 @@ export class CameraPage {
       back,
       this.#heading(camera),
       camera.alert && alertCard(camera),
+      notice(camera),
       this.#fault && !live.lost && h("p", { class: "fault" }, `The history is not current: ${this.#fault}`),
       h("div", { class: "pair", "data-key": "pictures" }, this.#snapshot(camera), this.#reference()),
       this.#chart.view(this.#points, this.#readingLastsMs()),
@@ -139,7 +140,7 @@ export class CameraPage {
 
   #facts(camera) {
     const details = (!live.lost && !this.#fault && this.#details) || {};
-    const reading = (camera.visibility_m && details.reading) || {};
+    const reading = (figure(camera) && details.reading) || {};
     const { interval_m, sees_to_m, time } = reading;
     const facts = {
       State: joined(stateOf(camera), camera.detail),

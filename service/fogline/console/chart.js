@@ -3,7 +3,7 @@
 import { h, redraw, svg } from "./dom.js";
 import { live } from "./live.js";
 import { tone } from "./looks.js";
-import { clock, figure, isLowerBound, metres, minute } from "./words.js";
+import { clock, figure, metres, minute } from "./words.js";
 
 const MINUTE_MS = 60_000;
 export const DAY_MS = 24 * 60 * MINUTE_MS;
@@ -61,7 +61,7 @@ export class Chart {
       svg("path", { class: "limit", d: `M${left} ${y(m)}H${right}`, style }),
       svg("text", { x: left - 8, y: y(m) + 4, "text-anchor": "end" }, metres(m)),
     ];
-    const seen = steps.filter((step) => step.visibility_m);
+    const seen = steps.filter(knownM);
     const msAt = (event) => {
       const offset = event.clientX - event.currentTarget.getBoundingClientRect().left;
       return startMs + (this.#span.ms * (offset - left)) / (right - left);
@@ -83,8 +83,8 @@ export class Chart {
       ticks(startMs, endMs, this.#span.tickMs * (width < 600 ? 2 : 1)).map((ms) =>
         svg("text", { x: Math.min(x(ms), width - 20), y: bottom + 18, "text-anchor": "middle" }, minute(ms)),
       ),
-      svg("path", { class: "trace", d: trace(seen.filter((step) => !isLowerBound(step)), x, y) }),
-      svg("path", { class: "trace bound", d: trace(seen.filter(isLowerBound), x, y) }),
+      svg("path", { class: "trace", d: trace(seen.filter((step) => !step.sees_to_m), x, y) }),
+      svg("path", { class: "trace bound", d: trace(seen.filter((step) => step.sees_to_m), x, y) }),
       pointed && svg("path", { class: "cursor", d: `M${x(pointed.ms)} ${top}V${bottom}` }),
     );
   }
@@ -107,7 +107,7 @@ function runsOf(steps) {
   return runs;
 }
 
-const knownM = (step) => (isLowerBound(step) ? step.sees_to_m : step.visibility_m);
+const knownM = (step) => step.sees_to_m ?? step.visibility_m;
 const column = (run, x) => `M${x(run[0].ms)} ${BOX.top}H${x(run.at(-1).toMs)}V${BOX.bottom}H${x(run[0].ms)}z`;
 
 function trace(steps, x, y) {
@@ -133,7 +133,7 @@ const hatching = () =>
 const inWords = (step) => `${figure(step) ?? `Unusable (${step.reason})`} at ${clock(step.ms)}`;
 
 function lowest(steps) {
-  const seen = steps.filter((step) => step.visibility_m);
+  const seen = steps.filter(knownM);
   if (!seen.length) return "No readings";
   return `Lowest: ${inWords(seen.reduce((low, step) => (knownM(step) < knownM(low) ? step : low)))}`;
 }

@@ -19,7 +19,8 @@ export const alertLook = (alert) => ({
 export function look(camera) {
   if (camera.alert) return alertLook(camera.alert);
   if (camera.sight === "suspect") {
-    const limit = live.overview.scale.limits.findLast(({ below_m }) => camera.visibility_m < below_m);
+    const metres = camera.suspected_m ?? camera.visibility_m;
+    const limit = live.overview.scale.limits.findLast(({ below_m }) => metres < below_m);
     return { "data-sight": "suspect", style: tone(limit) };
   }
   return { "data-sight": sightOf(camera) };

@@ -40,7 +40,7 @@ function legend({ limits }) {
 function routeCard({ route, banks }, along, neighbourKm) {
   const placed = along.filter((camera) => Number.isFinite(camera.km));
   const unplaced = along.slice(placed.length);
-  const blind = along.filter((camera) => !camera.visibility_m).length;
+  const blind = along.filter((camera) => !figure(camera)).length;
   const tally = joined(counted(along.length, "camera"), !live.lost && blind && `${blind} blind`);
   const worst = banks.toSorted((one, other) => one.below_m - other.below_m);
   const untold = banks.length - MOST_BANKS_IN_WORDS;

@@ -12,7 +12,7 @@ const PICTURE_EVERY_MS = 10_000;
 const FILTERS = {
   All: () => true,
   Fog: (camera) => camera.sight === "fog" || camera.sight === "suspect",
-  Blind: (camera) => !camera.visibility_m,
+  Blind: (camera) => !figure(camera),
   "Dirty lens": (camera) => camera.lens_dirty,
 };
 const chosen = { filter: "All", search: "" };
@@ -59,14 +59,19 @@ const searchBox = () =>
   });
 
 function tile(camera) {
-  const notes = joined(camera.lens_dirty && "dirty lens", camera.trend !== "steady" && trendOf(camera));
+  const notes = joined(
+    camera.detail === "moved" && "moved",
+    camera.snooze && "snoozed",
+    camera.lens_dirty && "dirty lens",
+    camera.trend !== "steady" && trendOf(camera),
+  );
   return h(
     "a",
     { class: "tile card", "data-key": camera.id, href: cameraLink(camera), ...look(camera) },
     h(
       "div",
       { class: "view" },
-      camera.visibility_m ? snapshot(camera) : blindfold(camera),
+      figure(camera) || camera.detail === "moved" ? snapshot(camera) : blindfold(camera),
       badge(camera),
       notes && h("span", { class: "notes" }, notes),
     ),

@@ -11,6 +11,7 @@ const STATES = {
   unauthorized: "Login refused",
   unknown: "Unknown",
 };
+const DETAILS = { paused: "Paused", moved: "Moved" };
 export const SIGHTS = {
   suspect: "Fog suspected",
   mist: "Thin fog",
@@ -32,18 +33,16 @@ export const toTheMetre = (km) => Number(km.toFixed(3));
 export const kmOf = (km) => (Number.isFinite(km) ? `km\u00a0${toTheMetre(km)}` : "");
 export const placeOf = (camera) => joined(camera.route, kmOf(camera.km));
 export const trendOf = (camera) => TRENDS[camera.trend];
-export const stateOf = (camera) => (camera.detail === "paused" ? "Paused" : STATES[camera.state]);
+export const stateOf = (camera) => DETAILS[camera.detail] ?? STATES[camera.state];
 export const minute = (time) => MINUTE.format(new Date(time));
 
 export const metres = (value) => `${value}${value >= live.overview.scale.ceiling_m ? "+" : ""} m`;
 
 /** A short view is known to be clear only as far as it reaches, so its larger figure is never shown. */
 export function figure({ visibility_m, sees_to_m }) {
-  if (!visibility_m) return null;
-  return isLowerBound({ visibility_m, sees_to_m }) ? `\u2265 ${sees_to_m} m` : metres(visibility_m);
+  if (sees_to_m) return `\u2265 ${sees_to_m} m`;
+  return visibility_m ? metres(visibility_m) : null;
 }
-
-export const isLowerBound = ({ visibility_m, sees_to_m }) => Boolean(sees_to_m) && sees_to_m < visibility_m;
 
 export function clock(time) {
   const date = new Date(time);
@@ -66,6 +65,6 @@ export function verdictOf(camera) {
 /** Being above every alert limit is not yet being clear. */
 export function sightOf(camera) {
   if (camera.sight !== "clear") return camera.sight;
-  if (isLowerBound(camera)) return "short";
+  if (camera.sees_to_m) return "short";
   return camera.grade < live.overview.scale.grades.length ? "mist" : "clear";
 }

@@ -3,16 +3,12 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from pydantic import TypeAdapter
-
 from fogline.alerts.reports import Attachments, StoredPicture
 from fogline.store import keys
 from fogline.store.connection import Redis, reaching_redis
 from fogline.store.pictures import packed, unpacked
-from fogline.views.view import ClearView
 
-_KEPT_FOR = timedelta(days=90)  # Without one clear picture.
-_VIEWS = TypeAdapter(tuple[ClearView, ...])
+_KEPT_FOR = timedelta(days=90)  # Without one picture.
 
 
 class ViewStore:
@@ -23,16 +19,14 @@ class ViewStore:
         for slot, picture in attachments.clear_pictures.items():
             pipe.hset(keys.clear_view(camera), mapping=packed(picture, f"{slot}:"))
         if attachments.views:
-            pipe.set(keys.memory(camera), _VIEWS.dump_json(attachments.views), ex=_KEPT_FOR)
+            pipe.set(keys.memory(camera), attachments.views, ex=_KEPT_FOR)
         if attachments.views or attachments.clear_pictures:
             pipe.expire(keys.clear_view(camera), _KEPT_FOR)
 
     @reaching_redis()
-    def load(self, cameras: Collection[str]) -> dict[str, tuple[ClearView, ...]]:
+    def load(self, cameras: Collection[str]) -> dict[str, bytes | None]:
         stored = self._redis.mget([keys.memory(camera) for camera in cameras]) if cameras else []
-        return {
-            camera: _VIEWS.validate_json(data or "[]") for camera, data in zip(cameras, stored, strict=True)
-        }
+        return dict(zip(cameras, stored, strict=True))
 
     @reaching_redis()
     def clear_picture(self, camera: str, slot: int) -> StoredPicture | None:

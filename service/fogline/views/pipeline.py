@@ -1,4 +1,4 @@
-"""From a camera's frame to a graded report, which `watch.status.fold` turns into events. No Redis here."""
+"""From a camera's frame to a graded report, which `alerts.status.fold` turns into events. No Redis here."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -21,16 +21,16 @@ def prepare(frame: Frame, camera: CameraOptions, size: int) -> Pixels:
 
 
 def grade(
-    grader: Grader, samples: Sequence[Sample], memories: Mapping[str, CameraTracker] | None = None
+    grader: Grader, samples: Sequence[Sample], trackers: Mapping[str, CameraTracker] | None = None
 ) -> list[Graded]:
-    """Each camera's samples come in order of time. A camera with no memory is judged by its frame alone."""
-    pairs = [(sample, (memories or {}).get(sample.camera) or CameraTracker()) for sample in samples]
+    """Each camera's samples come in order of time. A camera with no tracker is judged by its frame alone."""
+    pairs = [(sample, (trackers or {}).get(sample.camera) or CameraTracker()) for sample in samples]
     estimates = grader.assess(
         [sample.pixels for sample in samples],
         [sample.camera for sample in samples],
-        [memory.recent_estimate(sample.captured_at) for sample, memory in pairs],
+        [tracker.recent_estimate(sample.captured_at) for sample, tracker in pairs],
     )
     return [
-        memory.see(sample, estimate, grader.fusion)
-        for (sample, memory), estimate in zip(pairs, estimates, strict=True)
+        tracker.see(sample, estimate, grader.fusion)
+        for (sample, tracker), estimate in zip(pairs, estimates, strict=True)
     ]

@@ -2,7 +2,8 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import median
@@ -13,13 +14,12 @@ from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.reports import Report, Sample, Trouble, Unchanged
 from fogline.alerts.status import Status, expiry, fold, lapsed
 from fogline.cameras.camera import CameraOptions
-from fogline.views.pipeline import prepare
+from fogline.views import pipeline
 from fogline.views.smoothing import WINDOW_S
 from fogline.views.tracker import CameraTracker
-from fogline_models.inference.files import grade_files
+from fogline_models.errors import PictureError
 from fogline_models.inference.grader import Grader
 from fogline_models.media.frames import Frame
-from fogline_models.media.pixels import Pixels
 from fogline_models.reading import Reading
 
 _UNNAMED = "camera"
@@ -42,6 +42,9 @@ class Replayed(NamedTuple):
     alert: AlertEvent | None
 
 
+type _Loaded = tuple[Archived, Sample | Trouble]
+
+
 def replay_archive(
     pictures: Sequence[Archived],
     grader: Grader,
@@ -52,45 +55,80 @@ def replay_archive(
     """One for each picture. They come in order of time, and no camera has two at one time."""
     times = defaultdict(list)
     for picture in pictures:
-        times[picture.camera].append(picture.time)
-    cameras = {name: _Camera(own_times, policy, interval_s) for name, own_times in times.items()}
+        times[picture.camera or _UNNAMED].append(picture.time)
+    cameras = {
+        name: _Camera(name, options.get(name, _PLAIN), own_times, policy, interval_s)
+        for name, own_times in times.items()
+    }
+    trackers = {name: camera.tracker for name, camera in cameras.items()}
 
-    def prepared(frame: Frame, name: str | None) -> Pixels:
-        return prepare(frame, options.get(name or "", _PLAIN), grader.input_size)
+    def load(picture: Archived) -> Sample | Trouble:
+        return cameras[picture.camera or _UNNAMED].load(picture, grader.input_size)
 
-    paths, names = [each.path for each in pictures], [each.camera for each in pictures]
-    outcomes = grade_files(paths, grader, cameras=names, prepare=prepared)
-    for (_, name, time), outcome in zip(pictures, outcomes, strict=True):
-        camera, roi = cameras[name], options.get(name or "", _PLAIN).roi
-        if outcome.estimate is None or outcome.pixels is None:
-            camera.show(Trouble(name or _UNNAMED, time, "unusable", outcome.fault or ""), time)
-            yield Replayed(None, f"{outcome.source}: {outcome.fault}", camera.status.watch.alert)
-            continue
-        sample = Sample(name or _UNNAMED, time, camera.expiry(time), outcome.pixels, "snapshot", roi)
-        reading = camera.show(camera.memory.see(sample, outcome.estimate, grader.fusion), time)
-        reading = reading and reading.model_copy(update={"source": outcome.source, "camera": name})
-        yield Replayed(reading, None, camera.status.watch.alert)
+    with ThreadPoolExecutor(2) as pool:
+        loaded = zip(pictures, pool.map(load, pictures, buffersize=4 * grader.max_batch), strict=True)
+        for batch in _batches(loaded, grader.max_batch):
+            samples = [each for _, each in batch if isinstance(each, Sample)]
+            reports = iter(pipeline.grade(grader, samples, trackers))
+            for picture, message in batch:
+                camera = cameras[message.camera]
+                if isinstance(message, Trouble):
+                    camera.show(message, picture.time)
+                    yield Replayed(None, f"{picture.path}: {message.detail}", camera.status.watch.alert)
+                    continue
+                reading = camera.show(next(reports), picture.time)
+                names = {"source": str(picture.path), "camera": picture.camera}
+                yield Replayed(reading and reading.model_copy(update=names), None, camera.status.watch.alert)
+
+
+def _batches(loaded: Iterable[_Loaded], size: int) -> Iterator[list[_Loaded]]:
+    """As in a worker, a batch has one picture of a camera at most."""
+    batch: list[_Loaded] = []
+    for picture, message in loaded:
+        if len(batch) == size or any(each.camera == picture.camera for each, _ in batch):
+            yield batch
+            batch = []
+        batch.append((picture, message))
+    yield batch
 
 
 class _Camera:
-    def __init__(self, times: Sequence[datetime], policy: AlertPolicy, interval_s: float) -> None:
+    def __init__(
+        self,
+        name: str,
+        options: CameraOptions,
+        times: Sequence[datetime],
+        policy: AlertPolicy,
+        interval_s: float,
+    ) -> None:
+        self._name, self._options = name, options
         gaps_s = [(later - earlier).total_seconds() for earlier, later in itertools.pairwise(times)]
         self._usual_gap_s = max(median(gaps_s or [0]), interval_s)
         self._gaps_s = iter([*gaps_s, self._usual_gap_s])
         self._policy = policy
-        self.memory, self.status = CameraTracker(), Status()
+        self.tracker, self.status = CameraTracker(), Status()
 
     def expiry(self, time: datetime) -> datetime:
         return expiry(time, self._usual_gap_s)
 
+    def load(self, picture: Archived, size: int) -> Sample | Trouble:
+        try:
+            pixels = pipeline.prepare(Frame.from_file(picture.path), self._options, size)
+        except PictureError as error:
+            return Trouble(self._name, picture.time, "unusable", str(error))
+        stamp = (self._name, picture.time, self.expiry(picture.time))
+        return Sample(*stamp, pixels, "snapshot", self._options.roi, refresh_s=self._usual_gap_s)
+
     def show(self, report: Report, time: datetime) -> Reading | None:
         """Until the next picture, the service would go on asking, and hear that this one has not changed."""
-        status, _, reading = fold(lapsed(self.status, time).status, report, self._policy, time)
+        may_raise = self._options.alerts
+        status, _, reading = fold(lapsed(self.status, time).status, report, self._policy, time, may_raise)
         stands_s = next(self._gaps_s)
-        for wait_s in sorted([self._policy.raise_after_s, WINDOW_S + 1]):  # When that could change anything.
-            if status.suspects_fog and wait_s < stands_s:
+        awaits_s = status.insight.awaits_until_s - time.timestamp()
+        for wait_s in sorted([self._policy.raise_after_s, WINDOW_S + 1, awaits_s]):  # When that could matter.
+            if status.suspects_fog and 0 <= wait_s < stands_s:
                 now = time + timedelta(seconds=wait_s)
-                unchanged = self.memory.standing(Unchanged(report.camera, now, time, self.expiry(now)))
-                status = fold(status, unchanged, self._policy, now).status
+                unchanged = self.tracker.standing(Unchanged(report.camera, now, time, self.expiry(now)))
+                status = fold(status, unchanged, self._policy, now, may_raise).status
         self.status = status
         return reading

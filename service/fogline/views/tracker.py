@@ -1,74 +1,31 @@
-"""What a worker remembers of one camera, and how that turns a frame's estimate into the camera's reading."""
+"""Turns a frame's estimate into the camera's reading, by what a worker remembers of that camera."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
-from itertools import count
 
-import numpy as np
-
-from fogline.alerts.reports import Attachments, Graded, Insight, Sample, StoredPicture, Trend, Unchanged
+from fogline.alerts.reports import Attachments, Graded, Insight, Sample, StoredPicture, Unchanged, withhold
 from fogline.views.evidence import weighed
-from fogline.views.smoothing import Smoothing
-from fogline.views.view import ClearView
+from fogline.views.recognition import Views
+from fogline.views.view import View
 from fogline_models.inference.fusion import Estimate, Fusion
-from fogline_models.inference.signature import Loss, ViewSignature
-from fogline_models.reading import CEILING_M, Reading, Region
-
-MAX_VIEWS = 16
-_SAME_VIEW = 0.35  # Pictures from different cameras are less alike than this.
-_SURELY_ABOVE_M = 700
-_LENS_SHOWS_FROM_M = 500
-
-
-class Reference:
-    def __init__(self, views: Iterable[ClearView] = ()) -> None:
-        self.views = list(views)  # The one seen last comes first.
-
-    def recall(self, look: ViewSignature) -> ClearView | None:
-        """None after a pan or zoom to somewhere new, and in fog that hides everything."""
-        view = next((view for view in self.views if look.likeness(view.look) >= _SAME_VIEW), None)
-        return view and self.keep(view)
-
-    def learn(
-        self,
-        view: ClearView | None,
-        look: ViewSignature,
-        loss: Loss | None,
-        by_networks: Reading,
-        now_s: float,
-    ) -> ClearView | None:
-        """Only the networks' own verdict admits a picture, so fog cannot become normal by lasting."""
-        visibility_m, (low_m, _) = by_networks.visibility_m or 0, by_networks.interval_m or (0, 0)
-        if view and view.is_ready and loss and visibility_m >= _LENS_SHOWS_FROM_M:
-            view = view.watching_lens(loss, now_s)
-        if visibility_m >= CEILING_M and low_m >= _SURELY_ABOVE_M:
-            view = view.learning(look, loss, now_s) if view else ClearView(self._free_slot(), look, now_s)
-        return view and self.keep(view)
-
-    def keep(self, view: ClearView) -> ClearView:
-        self.views = [view, *(other for other in self.views if other.slot != view.slot)]
-        return view
-
-    def _free_slot(self) -> int:
-        if len(self.views) < MAX_VIEWS:
-            return next(slot for slot in count() if all(view.slot != slot for view in self.views))
-        # An operator who pans about leaves views of one frame each, which must not push out the presets.
-        return min(reversed(self.views), key=lambda view: view.is_ready).slot
-
+from fogline_models.inference.signature import ViewSignature
+from fogline_models.media.regions import in_whole_picture
+from fogline_models.reading import Reading
 
 _OPINIONS_STAND_S = 7.5  # So at the default interval, every network sees every ordinary frame.
-_SAVE_EVERY_S = 600
+_SAVE_EVERY_S, _SAVE_NEW_VIEWS_EVERY_S = 600, 30
 _CLEAR_PICTURE_EVERY_S = 3600
+_SOON_S = 120  # A second picture that is due within this is worth waiting for.
 
 
 class CameraTracker:
-    def __init__(self, views: Iterable[ClearView] = ()) -> None:
-        self._reference = Reference(views)
-        self._smoothing = Smoothing()
-        self._last: Graded | None = None
-        self._saved_at_s: float | None = None
+    def __init__(self, saved: bytes | None = None) -> None:
+        self._views = Views.load(saved)
+        self._last: tuple[Graded, View | None] | None = None
         self._assessed: tuple[datetime, Estimate] | None = None
+        self._saved_at_s: float | None = None
+        self._saved_facts: object = None
+        self._saved_view: View | None = None
 
     def recent_estimate(self, now: datetime) -> Estimate | None:
         """The last that every network had a part in, unless it is too old to be built on."""
@@ -80,87 +37,106 @@ class CameraTracker:
         if estimate.opinions:
             self._assessed = None if estimate.fault else (sample.captured_at, estimate)
         if sample.roi and estimate.region:
-            estimate = replace(estimate, region=_in_whole_picture(estimate.region, sample.roi))
-        reading = fusion.reading(estimate)
+            estimate = replace(estimate, region=in_whole_picture(estimate.region, sample.roi))
         if estimate.fault:
-            insight = replace(self._last.insight, trend=None) if self._last else Insight()
-            attachments = Attachments(_picture(sample, reading))
+            reading, view = fusion.reading(estimate), None
+            insight = replace(self._last[0].insight, trend=None) if self._last else Insight()
+            attachments = Attachments(_stored(sample, reading))
         else:
-            now_s = sample.captured_at.timestamp()
-            frame, view, attachments = self._compared(sample, estimate, reading, fusion)
-            self._smoothing.add(now_s, frame)
-            reading = self._smoothing.steady()
-            insight = self._insight(view, frame, self._smoothing.trend(now_s, reading))
+            reading, view, insight, attachments = self._judge(sample, estimate, fusion)
         stamp = (sample.camera, sample.captured_at, sample.expires_at)
-        self._last = Graded(*stamp, reading, sample.reader, insight, sample.digest)
-        return replace(self._last, attachments=attachments)
+        report = Graded(*stamp, reading, sample.reader, insight, sample.digest)
+        self._last = report, view
+        return replace(report, attachments=attachments)
 
     def standing(self, report: Unchanged) -> Unchanged:
         """With the reading that its picture now has: in time a picture outlasts those that outvoted it."""
-        if (last := self._last) is None or last.captured_at != report.captured_at:
+        if self._last is None or self._last[0].captured_at != report.captured_at:
             return report
-        if last.reading.status == "ok":
+        last, view = self._last
+        if view and last.reading.status == "ok":
             # Expiry counts from a picture's arrival, which may be long after its capture.
             stood_s = (report.expires_at - last.expires_at).total_seconds()
-            last = replace(last, reading=self._smoothing.steady(stood_s))
+            last = replace(last, reading=view.smoothing.steady(stood_s))
         return replace(report, graded=last)
 
-    def _compared(
-        self, sample: Sample, estimate: Estimate, frame: Reading, fusion: Fusion
-    ) -> tuple[Reading, ClearView | None, Attachments]:
-        look, now_s = ViewSignature.of(sample.pixels), sample.captured_at.timestamp()
-        before = self._reference.recall(look)
-        loss = look.loss(before.look) if before else None
-        view = self._reference.learn(before, look, loss, frame, now_s)
+    def _judge(
+        self, sample: Sample, estimate: Estimate, fusion: Fusion
+    ) -> tuple[Reading, View, Insight, Attachments]:
+        picture, now_s = ViewSignature.of(sample.pixels), sample.captured_at.timestamp()
+        by_networks = fusion.reading(estimate)
+        view, is_judged = self._views.recognise(picture, by_networks, now_s)
+        loss = view.loss(picture)
+        view.learn(picture, estimate, by_networks, self._views.free_slot(), now_s)
         # A sensor's correction has taken the camera's contrast into account already.
-        if before and before.is_ready and loss and not estimate.calibrated:
-            distribution = weighed(estimate.distribution, fusion.centres_m, loss, look.night)
-            frame = fusion.reading(replace(estimate, distribution=distribution))
-        attachments = Attachments(_picture(sample, frame))
-        if view and view is not before:
-            view, attachments = self._kept(view, before, attachments, now_s)
-        return frame, view, attachments
-
-    def _kept(
-        self, view: ClearView, before: ClearView | None, attachments: Attachments, now_s: float
-    ) -> tuple[ClearView, Attachments]:
-        is_news = view.is_ready and not (before and before.is_ready and before.lens_dirty == view.lens_dirty)
-        was_learnt = view.learnt_at_s == now_s
-        if attachments.picture and was_learnt and _is_over(view.pictured_at_s, now_s, _CLEAR_PICTURE_EVERY_S):
-            view = self._reference.keep(replace(view, pictured_at_s=now_s))
-            attachments = replace(attachments, clear_pictures={view.slot: attachments.picture})
-        if is_news or (view.is_ready and _is_over(self._saved_at_s, now_s, _SAVE_EVERY_S)):
-            self._saved_at_s = now_s
-            attachments = replace(
-                attachments, views=tuple(each for each in self._reference.views if each.is_ready)
-            )
-        return view, attachments
-
-    def _insight(self, view: ClearView | None, frame: Reading, trend: Trend | None) -> Insight:
-        views = self._reference.views
-        if view is None and views and frame.level == "poor":
-            view = views[0]  # Dense fog hides which preset this is, and the last is the best guess.
-        by_day = next((each for each in views if each.is_ready and not each.look.night), None)
-        return Insight(
-            trend=trend,
-            reference="ready" if view and view.is_ready else "learning",
-            slot=view.slot if view and view.is_ready and view.pictured_at_s is not None else None,
-            lens_dirty=by_day is not None and by_day.lens_dirty,
+        if loss and not estimate.calibrated:
+            distribution = weighed(estimate.distribution, fusion.centres_m, loss, picture.night)
+            estimate = replace(estimate, distribution=distribution)
+        frame = fusion.reading(view.with_reach(estimate, picture))
+        if is_judged:
+            view.smoothing.add(now_s, frame)
+            reading = view.smoothing.steady()
+        else:
+            reading = frame = withhold(frame)
+        stored = _stored(sample, frame)
+        clear_pictures = _clear_pictures(view, picture, stored, now_s)
+        reference = view.reference(picture)
+        is_ready = reference is not None and reference.is_ready
+        insight = Insight(
+            trend=view.smoothing.trend(now_s, reading) if is_judged else None,
+            reference="ready" if is_ready else "learning",
+            slot=reference.slot if reference and is_ready and reference.pictured_at_s is not None else None,
+            lens_dirty=any(each.lens_dirty for each in view.references),
+            view=view.state(picture) if is_judged else "moved",
+            judged_since_s=view.judged_since_s or 0,
+            awaits_until_s=self._awaits_until_s(sample),
         )
+        return reading, view, insight, Attachments(stored, None, clear_pictures, self._to_save(now_s))
+
+    def _awaits_until_s(self, sample: Sample) -> float:
+        """Only a snapshot can stand alone. One of its changes may be missed."""
+        if sample.reader != "snapshot":
+            return 0
+        gap_s = (sample.captured_at - self._last[0].captured_at).total_seconds() if self._last else None
+        refresh_s = sample.refresh_s or gap_s
+        return (
+            sample.captured_at.timestamp() + 2 * refresh_s + 10 if refresh_s and refresh_s <= _SOON_S else 0
+        )
+
+    def _to_save(self, now_s: float) -> bytes:
+        """At once when a view begins to count, since an alert may rest on it. Otherwise now and then."""
+        views = self._views.views
+        facts = [
+            (view.judged_since_s, sorted((each.is_ready, each.lens_dirty) for each in view.references))
+            for view in views
+            if view.judged_since_s is not None
+        ]
+        every_s = _SAVE_EVERY_S if views[-1] is self._saved_view else _SAVE_NEW_VIEWS_EVERY_S
+        if facts == self._saved_facts and not _is_over(self._saved_at_s, now_s, every_s):
+            return b""
+        self._saved_at_s, self._saved_facts, self._saved_view = now_s, facts, views[-1]
+        return self._views.save()
+
+
+def _clear_pictures(
+    view: View, picture: ViewSignature, stored: StoredPicture | None, now_s: float
+) -> dict[int, StoredPicture]:
+    reference = view.reference(picture)
+    if not (stored and reference and reference.learnt_at_s == now_s):
+        return {}
+    if not _is_over(reference.pictured_at_s, now_s, _CLEAR_PICTURE_EVERY_S):
+        return {}
+    view.keep(replace(reference, pictured_at_s=now_s))
+    return {reference.slot: stored}
 
 
 def _is_over(since_s: float | None, now_s: float, period_s: float) -> bool:
     return since_s is None or abs(now_s - since_s) >= period_s
 
 
-def _picture(sample: Sample, frame: Reading) -> StoredPicture | None:
+def _stored(sample: Sample, frame: Reading) -> StoredPicture | None:
     if sample.jpeg is None:
         return None
-    stamp = {"camera": sample.camera, "time": sample.captured_at, "frame_visibility_m": frame.visibility_m}
+    frame_m = frame.visibility_m or frame.frame_visibility_m
+    stamp = {"camera": sample.camera, "time": sample.captured_at, "frame_visibility_m": frame_m}
     return StoredPicture(sample.jpeg, sample.captured_at, frame.model_copy(update=stamp))
-
-
-def _in_whole_picture(region: Region, roi: Region) -> Region:
-    corner, extent = np.array(roi[:2]), np.subtract(roi[2:], roi[:2])
-    (left, top), (right, bottom) = (corner + np.reshape(region, (2, 2)) * extent).round(3).tolist()
-    return left, top, right, bottom

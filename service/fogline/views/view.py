@@ -1,67 +1,111 @@
-"""How one preset of a camera looks in clear air, by day or by night, and how clean its lens has been."""
+"""All that is known of one camera position."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
 
+from fogline.alerts.reports import ViewState
 from fogline.views.evidence import grows_with_distance
-from fogline_models.inference.signature import Loss, ViewSignature
+from fogline.views.reference import Reference
+from fogline.views.smoothing import Smoothing
+from fogline_models.inference.fusion import Estimate
+from fogline_models.inference.signature import SAME_VIEW, Loss, ViewSignature
+from fogline_models.reading import CEILING_M, CLEAR_M, FOG_M, Reading
 
-_FRAMES_TO_BE_READY = 3
-_LEARN_EVERY_S = 60
-_LONGEST_STEP_S = 600  # A picture stands for no longer than this, however long the gap before it.
-_REMEMBERS_S = 24 * 3600  # Of clear weather.
-_LENS_SETTLES_S = 6 * 3600
-_LENS_RECOVERS_S = 3600
-_CLEANEST_FADES_PER_S = 0.003 / 86_400  # Markings wear and leaves fall.
-_DIRTY_FROM, _DIRTY_UNTIL = -math.log(0.6), -math.log(0.7)
-_WAS_HAZY = 0.7  # A gain in the far field, beyond that in the near.
-
-
-@dataclass(frozen=True)
-class ClearView:
-    slot: int
-    look: ViewSignature
-    learnt_at_s: float
-    frames: int = 1
-    pictured_at_s: float | None = None
-    # These three are logs of contrast, against the view as it was first learnt.
-    drift: float = 0  # Where `look` has got to.
-    lens: float = 0  # Where recent pictures are.
-    cleanest: float = 0
-    lens_seen_at_s: float = 0
-    lens_dirty: bool = False
-
-    @property
-    def is_ready(self) -> bool:
-        return self.frames >= _FRAMES_TO_BE_READY
-
-    def learning(self, look: ViewSignature, loss: Loss | None, now_s: float) -> Self:
-        """After a picture of clear air."""
-        step_s = abs(now_s - self.learnt_at_s)
-        if self.is_ready and step_s < _LEARN_EVERY_S:
-            return self
-        frames = self.frames + 1
-        if loss and loss.far < min(loss.near, 0) - _WAS_HAZY:
-            frames = min(frames, _FRAMES_TO_BE_READY)
-        weight = max(1 / frames, min(step_s, _LONGEST_STEP_S) / _REMEMBERS_S)
-        learnt = self.look.toward(look, weight)
-        drift = self.drift - _everywhere(learnt.loss(self.look)) if self.is_ready else 0
-        return replace(self, look=learnt, learnt_at_s=now_s, frames=frames, drift=drift)
-
-    def watching_lens(self, loss: Loss, now_s: float) -> Self:
-        """After a picture without dense fog. This only reports: no reading is excused by a dirty lens."""
-        step_s = min(abs(now_s - self.lens_seen_at_s), _LONGEST_STEP_S)
-        if step_s < _LEARN_EVERY_S or self.look.night or grows_with_distance(loss):
-            return self
-        seen = self.drift - _everywhere(loss)
-        recovering = self.lens_dirty and seen > self.lens
-        lens = self.lens + (seen - self.lens) * step_s / (_LENS_RECOVERS_S if recovering else _LENS_SETTLES_S)
-        cleanest = max(lens, self.cleanest - step_s * _CLEANEST_FADES_PER_S)
-        dirty = cleanest - lens > (_DIRTY_UNTIL if self.lens_dirty else _DIRTY_FROM)
-        return replace(self, lens=lens, cleanest=cleanest, lens_seen_at_s=now_s, lens_dirty=dirty)
+_ANCHOR_EVERY_S = 300  # Dusk is followed at this pace, and a slow zoom is not.
+_SHARPER = 1.3
+_FRAMES_TO_SETTLE = 3
+_SURELY_ABOVE_M = 700
+_NEAR_LOSS_OF_FOG = 0.2
+_LIGHT_CHANGES_S = 3600  # Sooner than this, a darker picture may be darker tarmac.
+_REACH_WEIGHT = 0.1
 
 
-def _everywhere(loss: Loss | None) -> float:
-    """The change that near and far have in common."""
-    return sorted([*loss, 0.0])[1] if loss else 0
+@dataclass(eq=False)
+class View:
+    anchor: ViewSignature  # A recent picture with edges, in whatever weather.
+    anchored_at_s: float
+    settles_at_s: float = 0  # After a move, it is not judged before this.
+    judged_since_s: float | None = None
+    # Its first picture, if the camera was moved here while the weather was known. Fog that was there from
+    # the start is then put down to the move.
+    arrival: ViewSignature | None = None
+    frames_settled: int = 0
+    sees_to_m: float | None = None  # In clear air, since fog hides how far a view goes.
+    references: list[Reference] = field(default_factory=list)  # At most one by day and one by night.
+
+    def __post_init__(self) -> None:
+        self.smoothing = Smoothing()  # Not a field, since it is stale within a minute and is not saved.
+
+    def is_shown_by(self, picture: ViewSignature, foggy: bool) -> bool:
+        """Any two bland pictures share the lens's shading, so only fog is taken for a whiteout."""
+        known = (self.anchor, *(each.look for each in self.references))
+        return any(picture.likeness(each) >= SAME_VIEW for each in known if foggy or not each.is_bland)
+
+    def reference(self, picture: ViewSignature) -> Reference | None:
+        return next((each for each in self.references if each.look.night == picture.night), None)
+
+    def keep(self, reference: Reference) -> None:
+        self.references = [reference, *(each for each in self.references if each.slot != reference.slot)]
+
+    def loss(self, picture: ViewSignature) -> Loss | None:
+        reference = self.reference(picture)
+        return picture.loss(reference.look) if reference and reference.is_ready else None
+
+    def state(self, picture: ViewSignature) -> ViewState:
+        if self.judged_since_s is None:
+            return "moved"
+        reference = self.reference(picture)
+        return "known" if reference and reference.is_ready else "learning"
+
+    def follow(self, picture: ViewSignature, by_networks: Reading, now_s: float) -> bool:
+        """Whether this picture can be judged. A view that came by a move has to earn that."""
+        is_due = abs(now_s - self.anchored_at_s) >= _ANCHOR_EVERY_S
+        if picture.texture > _SHARPER * self.anchor.texture or (is_due and not picture.is_bland):
+            self.anchor, self.anchored_at_s = picture, now_s
+        is_foggy = (by_networks.visibility_m or 0) < FOG_M
+        if is_foggy and self._may_look_foggy(picture, now_s):
+            return False
+        if self.judged_since_s is None and (is_foggy or not self.anchor.is_bland or picture.night):
+            self.frames_settled += 1
+            if self.frames_settled >= _FRAMES_TO_SETTLE and now_s >= self.settles_at_s:
+                self.judged_since_s = now_s
+        return self.judged_since_s is not None
+
+    def learn(
+        self, picture: ViewSignature, estimate: Estimate, by_networks: Reading, slot: int, now_s: float
+    ) -> None:
+        """Only the networks' own verdict admits a picture, so fog cannot become normal by lasting."""
+        visibility_m, (low_m, _) = by_networks.visibility_m or 0, by_networks.interval_m or (0, 0)
+        reference, loss = self.reference(picture), self.loss(picture)
+        if reference and loss and visibility_m >= FOG_M:
+            self.keep(reference := reference.watching_lens(loss, now_s))
+        if visibility_m >= CEILING_M and low_m >= _SURELY_ABOVE_M:
+            self.keep(
+                reference.learning(picture, loss, now_s) if reference else Reference(slot, picture, now_s)
+            )
+            if not picture.night or self.sees_to_m is None:
+                before_m = self.sees_to_m or estimate.sees_to_m
+                self.sees_to_m = before_m * math.pow(estimate.sees_to_m / before_m, _REACH_WEIGHT)
+
+    def with_reach(self, estimate: Estimate, picture: ViewSignature) -> Estimate:
+        """By day, with the view's own length. By night it reaches only as far as this picture is lit."""
+        if self.sees_to_m is None or picture.night:
+            return estimate
+        return replace(estimate, sees_to_m=max(round(self.sees_to_m / 10), 1) * 10)
+
+    def _may_look_foggy(self, picture: ViewSignature, now_s: float) -> bool:
+        """Tarmac and close-ups look like fog to the networks. Real fog also takes contrast away."""
+        if self.arrival is None:
+            return False
+        if (reference := self.reference(picture)) and reference.is_ready:
+            if (self.sees_to_m or 0) >= CLEAR_M:
+                return False
+            before = reference.look
+        elif self.arrival.night != picture.night and now_s - self.settles_at_s > _LIGHT_CHANGES_S:
+            return False
+        else:
+            before = self.arrival
+        loss = picture.loss(before)
+        if loss is None or loss.near < _NEAR_LOSS_OF_FOG or picture.is_darker_than(before):
+            return True
+        return not (grows_with_distance(loss) or picture.is_bland)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fogline.alerts.events import ONE_PICTURE
 from fogline.alerts.policy import AlertPolicy, Step
 from fogline.alerts.reports import Unchanged
 from fogline.alerts.status import Status, dismissed, expiry, fold, lapsed, withdrawn
@@ -80,7 +81,7 @@ def test_new_advice_at_the_same_severity_is_an_event():
 
 @pytest.mark.parametrize("blind", [None, "offline"])
 def test_a_blind_camera_keeps_its_alert_unconfirmed(blind):
-    status, events = run(reports_of([150, 150, CLEAR, *[blind] * 20, CLEAR, CLEAR]))
+    status, events = run(reports_of([150, 150, CLEAR, *[blind] * 20, CLEAR, 150]))
     assert [(event.kind, event.confirmed) for event in events] == [
         ("raised", True),
         ("changed", False),
@@ -129,7 +130,7 @@ def test_a_standing_snapshot_that_the_store_has_lost_is_put_back():
 def test_a_standing_snapshot_stays_current_when_its_next_worker_dates_it_a_little_earlier():
     again = graded(at(0), 150)
     status, _ = run([graded(at(0.6), 150), again, *(unchanged(s, 0, again) for s in range(10, 300, 10))])
-    assert (status.at(at(300))[0], status.alert_at(at(300)).confirmed) == ("online", True)
+    assert (status.at(at(300))[0], status.alert_at(at(300)).reason) == ("online", ONE_PICTURE)
 
 
 def test_a_clock_that_was_put_back_does_not_shut_out_readings():
@@ -159,15 +160,55 @@ def test_new_settings_do_not_clear_an_alert_in_fog_that_is_under_their_limit_too
 
 
 @pytest.mark.parametrize(
-    ("sees_to_m", "confirmed", "reason"),
-    [(120, False, "the view shows fog only under 120 m"), (500, True, None)],
+    ("sees_to_m", "last"),
+    [
+        (120, ("changed", "orange", False, "the view shows fog only under 120 m")),
+        (300, ("changed", "yellow", False, "the view shows fog only under 300 m")),
+        (500, ("cleared", "orange", True, None)),
+    ],
 )
-def test_a_view_too_short_for_the_limits_does_not_confirm_a_clear_road(sees_to_m, confirmed, reason):
+def test_an_alert_eases_only_as_far_as_the_view_reaches(sees_to_m, last):
     status, _ = run(reports_of([150, 150]))
-    later = [graded(at(seconds), CLEAR) for seconds in range(20, 100, 10)]
+    later = [graded(at(seconds), CLEAR) for seconds in range(20, 400, 10)]
     short = later[0].reading.model_copy(update={"sees_to_m": sees_to_m})
     _, (event,) = run([replace(report, reading=short) for report in later], status)
-    assert (event.kind, event.confirmed, event.reason) == ("cleared", confirmed, reason)
+    assert (event.kind, event.severity, event.confirmed, event.reason) == last
+
+
+def test_clear_air_after_an_outage_does_not_confirm_the_fog():
+    _, events = run(reports_of([40, 40, "offline", *[CLEAR] * 8]))
+    assert [(event.kind, event.confirmed, event.visibility_m) for event in events] == [
+        ("raised", True, 40),
+        ("changed", False, 40),
+        ("cleared", True, CLEAR),
+    ]
+
+
+def test_one_picture_raises_an_unconfirmed_alert_which_only_a_new_picture_confirms():
+    status, events = run([graded(at(0), 150), *(unchanged(s, 0) for s in range(10, 600, 10))])
+    assert [(event.kind, event.confirmed, event.reason) for event in events] == [
+        ("raised", False, ONE_PICTURE)
+    ]
+    assert run([graded(at(600), 150)], status)[1][0].confirmed
+
+
+def test_a_snooze_holds_back_the_same_fog_until_it_ends_but_not_worse_fog():
+    status, (raised,) = run(reports_of([150, 150]))
+    status = dismissed(status, raised.id, at(15), "spray", snooze_until=at(100)).status
+    _, (again,) = run([graded(at(seconds), 150) for seconds in range(20, 200, 10)], status)
+    _, (worse,) = run([graded(at(seconds), 80) for seconds in (20, 30)], status)
+    assert (again.time, worse.time, worse.below_m) == (at(110), at(30), 100)
+
+
+def test_a_watch_only_camera_is_read_but_raises_nothing_and_keeps_an_alert_that_it_has():
+    fresh, alerting = Status(), run(reports_of([150, 150]))[0]
+    for seconds in (20, 30, 40):
+        fresh, alerting = (
+            fold(each, graded(at(seconds), 150), POLICY, LATER, may_raise=False).status
+            for each in (fresh, alerting)
+        )
+    assert (fresh.reading.visibility_m, fresh.watch.alert, fresh.suspects_fog) == (150, None, False)
+    assert alerting.watch.alert.confirmed
 
 
 def test_a_limit_near_the_ceiling_can_still_clear():
@@ -202,7 +243,7 @@ def test_every_alert_is_raised_once_numbered_without_gaps_and_cleared_only_by_cl
 @given(figures, st.sampled_from([20, 99, 150, 499]))
 def test_steady_fog_ends_in_an_alert_at_least_as_severe_whatever_came_before(figures, fog_m):
     alert = run(reports_of([*figures, fog_m, fog_m, fog_m]))[0].watch.alert
-    assert alert.confirmed
+    assert alert.confirmed or fog_m >= alert.below_m
     assert POLICY.rank(alert.below_m - 1) >= POLICY.rank(fog_m)
 
 

@@ -2,10 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fogline.alerts.condition import condition
+from fogline.alerts.events import AlertWatch
 from fogline.alerts.fog_banks import NEIGHBOUR_KM, Post, routes
 from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.status import Status
+from fogline.cameras.camera import Camera
 from fogline_models.reading import Reading
 from tests.support.events import raised
+from tests.support.reports import at
 
 POLICY = AlertPolicy()
 # Fog, dense fog, an alert whose camera has gone blind, clear, blind, unusable, a short view, and fog too new
@@ -22,17 +27,22 @@ KINDS = {
 }
 
 
-def post(camera, kind, km, route="A1"):
+def post(camera, kind, km, route="A1", policy=POLICY):
     visibility_m, sees_to_m, below_m = KINDS[kind]
     status = "ok" if visibility_m else "unusable"
     reading = Reading(status=status, visibility_m=visibility_m, sees_to_m=sees_to_m, model="test")
     alert = below_m and raised(camera, below_m=below_m, confirmed=kind != "U")
-    return Post(camera, route, km, None if kind in "xU" else reading, alert)
+    status = Status(
+        reading=reading, expires_at=at(9), troubled=kind in "xU", watch=AlertWatch(alert=alert or None)
+    )
+    return Post(
+        camera, route, km, condition(Camera(id=camera, url="rtsp://camera.example"), status, at(0), policy)
+    )
 
 
 def banks(road, kms=None):
     posts = [post(f"c{n}", kind, kms[n] if kms else n) for n, kind in enumerate(road)]
-    return routes(posts, POLICY)[0].banks
+    return routes(posts)[0].banks
 
 
 @pytest.mark.parametrize(
@@ -68,12 +78,12 @@ def test_a_bank_has_its_worst_alert_its_blind_cameras_and_how_far_it_may_reach()
 
 def test_whether_a_view_is_too_short_depends_on_the_authoritys_limits():
     lenient = AlertPolicy(steps=[{"below_m": 274, "severity": "advisory"}])
-    assert [post("c", "s", 0).sight(policy) for policy in (POLICY, lenient)] == ["short", "clear"]
+    assert [post("c", "s", 0, policy=policy).seen.sight for policy in (POLICY, lenient)] == ["short", "clear"]
 
 
 def test_the_worst_route_is_first_and_a_blind_one_comes_before_a_clear_one():
     posts = [post(name, kind, 0, name) for name, kind in zip("abcd", ".xFD", strict=True)]
-    assert [each.route for each in routes([*posts, post("e", "D", 0, None)], POLICY)] == list("dcba")
+    assert [each.route for each in routes([*posts, post("e", "D", 0, None)])] == list("dcba")
 
 
 ROADS = st.lists(
@@ -85,22 +95,23 @@ ROADS = st.lists(
 
 @given(ROADS)
 def test_every_alert_is_in_exactly_one_bank_whatever_its_neighbours_see(posts):
-    found = [camera for bank in routes(posts, POLICY)[0].banks for camera in bank.cameras]
-    assert sorted(found) == sorted(each.camera for each in posts if each.alert)
+    found = [camera for bank in routes(posts)[0].banks for camera in bank.cameras]
+    assert sorted(found) == sorted(each.camera for each in posts if each.seen.alert)
 
 
 @given(ROADS, st.data())
 def test_the_order_of_the_cameras_does_not_matter(posts, data):
-    assert routes(data.draw(st.permutations(posts)), POLICY) == routes(posts, POLICY)
+    assert routes(data.draw(st.permutations(posts))) == routes(posts)
 
 
 @given(ROADS, st.data())
 def test_a_camera_that_goes_blind_never_splits_a_bank_narrows_its_reach_or_makes_it_patchy(posts, data):
     lost = data.draw(st.sampled_from(posts))
-    if lost.sight(POLICY) == "suspect":  # It was all that contradicted a clear camera at the same km.
+    if lost.seen.sight == "suspect":  # It was all that contradicted a clear camera at the same km.
         posts = [each for each in posts if each is lost or each.km != lost.km]
-    after = routes([each._replace(reading=None) if each is lost else each for each in posts], POLICY)[0].banks
-    for bank in routes(posts, POLICY)[0].banks:
+    blinded = lost.seen._replace(reading=None, sight="fog" if lost.seen.alert else "blind")
+    after = routes([each._replace(seen=blinded) if each is lost else each for each in posts])[0].banks
+    for bank in routes(posts)[0].banks:
         (same,) = [each for each in after if set(bank.cameras) <= set(each.cameras)]
         assert same.patchy <= bank.patchy
         assert same.clear_before_km is None or same.clear_before_km <= bank.clear_before_km
@@ -109,8 +120,8 @@ def test_a_camera_that_goes_blind_never_splits_a_bank_narrows_its_reach_or_makes
 
 @given(ROADS)
 def test_a_banks_alerts_are_neighbours_and_its_bounds_were_seen_to_be_clear(posts):
-    clear_kms = {None, *(each.km for each in posts if each.sight(POLICY) == "clear")}
-    for bank in routes(posts, POLICY)[0].banks:
+    clear_kms = {None, *(each.km for each in posts if each.seen.sight == "clear")}
+    for bank in routes(posts)[0].banks:
         kms = sorted(each.km for each in posts if each.camera in bank.cameras and each.km is not None)
         assert all(kms[n + 1] - kms[n] <= NEIGHBOUR_KM for n in range(len(kms) - 1))
         assert (bank.from_km, bank.to_km) == ((kms[0], kms[-1]) if kms else (None, None))

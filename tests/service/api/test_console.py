@@ -123,6 +123,18 @@ def test_the_worst_is_first_in_the_authoritys_own_words_and_nothing_unseen_looks
     expect(page).to_have_title("(3) fogline")
 
 
+def test_an_operator_confirms_the_fog_that_a_moved_camera_suspects(visit, api):
+    show(api, "clear", 150, insight=Insight(view="moved"))
+    page = visit()
+    expect(tile(page, "clear").locator(".badge")).to_have_text("Fog suspected")
+    expect(page.locator(".attention")).to_contain_text("seems to see fog of 150 m")
+    press(page, "Confirm fog\u2026")
+    page.get_by_label("Your name").fill("Desk 2")
+    press(page, "Raise the alert")
+    expect(page.locator(".alert", has_text="fog confirmed by Desk 2")).to_contain_text("advisory")
+    expect(page.locator(".attention")).to_have_count(0)
+
+
 def test_an_operator_acknowledges_an_alert_but_not_one_that_worsened_meanwhile_and_clears_it(visit, api):
     page = visit()
     dialog = page.get_by_role("dialog")
@@ -131,13 +143,15 @@ def test_an_operator_acknowledges_an_alert_but_not_one_that_worsened_meanwhile_a
     show(api, "thin", 40)
     expect(tile(page, "thin")).to_contain_text("40 m")
     press(dialog, "Acknowledge")
-    expect(dialog).to_contain_text("just worsened: thin")
+    expect(dialog).to_contain_text("just changed: thin")
     press(dialog, "Cancel")
     expect(page.locator(".alert", has_text=MARKUP)).to_contain_text("Acknowledged by Desk 2")
     press(page.locator(".alert.new"), "Clear\u2026")
     dialog.get_by_label("Reason").fill("patrol")
+    dialog.get_by_label("Snooze (minutes)").fill("30")
     press(dialog, "Clear the alert")
     expect(page.locator(".alert")).to_have_count(1)
+    expect(page.locator(".attention")).to_contain_text(re.compile(r"thin.*Snoozed until .*patrol"))
     assert [(each["camera"], each["acknowledged"]["by"]) for each in api.get("/v1/alerts").json()] == [
         (MARKUP, "Desk 2")
     ]

@@ -12,7 +12,8 @@ from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.reports import Sample, Unchanged
 from fogline.alerts.status import Status, expiry, fold
 from fogline.views.evidence import weighed
-from fogline.views.tracker import MAX_VIEWS, CameraTracker
+from fogline.views.recognition import MAX_VIEWS, Views
+from fogline.views.tracker import CameraTracker
 from fogline_models.inference.grader import Grader
 from fogline_models.inference.signature import Loss, ViewSignature
 from fogline_models.media.pixels import resized
@@ -43,8 +44,8 @@ def veiled(pixels, share):
 
 
 class Camera:
-    def __init__(self, views=()):
-        self.memory, self.status, self.now_s, self.saved = CameraTracker(views), Status(), 0, ()
+    def __init__(self, saved=None):
+        self.tracker, self.status, self.now_s, self.saved = CameraTracker(saved), Status(), 0, saved
 
     def see(self, pixels, networks, times=1, every_s=600, late_s=0):
         for _ in range(times):
@@ -53,10 +54,14 @@ class Camera:
             sample = Sample(
                 "k1", time, expiry(at(self.now_s + late_s), every_s), pixels, "keyframes", jpeg=b"jpeg"
             )
-            report = self.memory.see(sample, networks, grader().fusion)
+            report = self.tracker.see(sample, networks, grader().fusion)
             self.status = fold(self.status, report, AlertPolicy(), time).status
             self.saved = report.attachments.views or self.saved
         return report
+
+    @property
+    def references(self):
+        return [each for view in Views.load(self.saved).views for each in view.references]
 
     def weather(self, visibility_m, times=1, every_s=600, preset=1):
         return self.see(picture(visibility_m, preset), estimate(visibility_m), times, every_s)
@@ -91,20 +96,20 @@ def test_no_loss_moves_an_estimate_far_and_none_moves_it_up_at_night(near, far, 
 def test_a_camera_added_in_days_of_fog_learns_nothing_until_it_lifts():
     camera = Camera()
     last = camera.weather(150, times=3 * 144)
-    assert (last.insight.reference, camera.saved, camera.status.watch.alert.kind) == (
+    assert (last.insight.reference, camera.references, camera.status.watch.alert.kind) == (
         "learning",
-        (),
+        [],
         "raised",
     )
     assert camera.weather(CLEAR, 3).insight.reference == "ready"
 
 
 def test_days_of_fog_change_neither_the_clear_view_nor_the_reading(camera):
-    (learnt,), first = camera.saved, camera.weather(300)
+    (learnt,), first = camera.references, camera.weather(300)
     last = camera.weather(300, times=3 * 144)
     camera.weather(CLEAR)
     assert (last.reading.visibility_m, last.insight.lens_dirty) == (first.reading.visibility_m, False)
-    assert np.allclose(camera.saved[0].look.contrast, learnt.look.contrast, atol=1e-4)
+    assert np.allclose(camera.references[0].look.contrast, learnt.look.contrast, atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +127,7 @@ def test_night_has_a_view_of_its_own(camera):
     night = picture(CLEAR) // 8
     assert ViewSignature.of(night).night
     assert camera.see(night, estimate(CLEAR), 3).insight.slot == 1
-    assert {view.look.night for view in camera.saved} == {False, True}
+    assert {view.look.night for view in camera.references} == {False, True}
 
 
 def test_panning_about_does_not_push_out_a_preset(camera):
@@ -168,7 +173,7 @@ def test_a_foggy_snapshot_that_stays_outlasts_the_clear_ones_before_it(camera):
     last = camera.weather(60, every_s=10)
     for wait_s, is_raised in [(10, False), (70, True)]:
         now = at(camera.now_s + wait_s)
-        report = camera.memory.standing(Unchanged("k1", now, last.captured_at, expiry(now, 10)))
+        report = camera.tracker.standing(Unchanged("k1", now, last.captured_at, expiry(now, 10)))
         camera.status = fold(camera.status, report, AlertPolicy(), now).status
         assert (camera.status.watch.alert is not None) == (camera.status.reading.grade < 4) == is_raised
 
@@ -193,7 +198,7 @@ def test_a_picture_that_arrives_late_is_still_outvoted(camera):
     camera.see(picture(CLEAR), estimate(CLEAR), 3, every_s=10, late_s=90)
     last = camera.see(picture(60), estimate(60), every_s=10, late_s=90)
     now = at(camera.now_s + 96)
-    report = camera.memory.standing(Unchanged("k1", now, last.captured_at, expiry(now, 10)))
+    report = camera.tracker.standing(Unchanged("k1", now, last.captured_at, expiry(now, 10)))
     assert report.graded.reading.visibility_m == 2000
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from fogline.alerts.condition import bare_figure_m
 from fogline.alerts.events import AlertEvent
 from fogline.alerts.status import State
 from fogline.cameras.camera import Camera
@@ -21,6 +22,7 @@ def feature(camera: Camera, state: State, reading: Reading | None, alert: AlertE
         **{name: getattr(camera, name) for name in ("name", "route", "km")},
         "state": state,
         **{name: reading and getattr(reading, name) for name in _OF_READING},
+        "visibility_m": reading and bare_figure_m(reading.visibility_m, reading.sees_to_m),
         **{f"alert_{name}": alert and getattr(alert, name) for name in _OF_ALERT},
     }
     position = [camera.longitude, camera.latitude]

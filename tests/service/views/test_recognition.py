@@ -1,0 +1,141 @@
+"""A camera that pans and zooms. The networks are made to say the most misleading thing."""
+
+import numpy as np
+import pytest
+
+from fogline.alerts.condition import condition
+from fogline.alerts.policy import AlertPolicy
+from fogline.alerts.reports import Sample
+from fogline.alerts.status import Status, expiry, fold
+from fogline.cameras.camera import Camera
+from fogline.views.tracker import CameraTracker
+from tests.support.clips import noisy
+from tests.support.reports import at
+from tests.support.tracking import CLEAR, FUSION, believed, picture, zoomed
+
+POLICY, CAMERA = AlertPolicy(), Camera(id="k1", url="rtsp://camera.example")
+TARMAC = np.full((128, 128, 3), 60, np.uint8)
+
+
+class Watched:
+    def __init__(self):
+        self.tracker, self.status, self.now_s, self.saved, self.events = (
+            CameraTracker(),
+            Status(),
+            0,
+            None,
+            [],
+        )
+
+    def see(self, pixels, read_m, times=3, every_s=10, **belief):
+        for _ in range(times):
+            self.now_s += every_s
+            now = at(self.now_s)
+            sample = Sample("k1", now, expiry(now, every_s), noisy(pixels, self.now_s), "keyframes")
+            report = self.tracker.see(sample, believed(read_m, **belief), FUSION)
+            self.status, event, _ = fold(self.status, report, POLICY, now)
+            self.saved = report.attachments.views or self.saved
+            self.events += filter(None, [event])
+        return condition(CAMERA, self.status, now, POLICY)
+
+    def weather(self, visibility_m, times=3, preset=1, every_s=10):
+        return self.see(picture(visibility_m, preset), visibility_m, times, every_s)
+
+    def restart(self):
+        self.tracker = CameraTracker(self.saved)
+
+
+@pytest.fixture(params=["running", "restarted"])
+def camera(request):
+    camera = Watched()
+    if request.param == "restarted":
+        see = camera.see
+        camera.see = lambda *arguments, **options: (see(*arguments, **options), camera.restart())[0]
+    return camera
+
+
+@pytest.mark.parametrize("down", [zoomed(150), TARMAC], ids=["markings", "bare"])
+@pytest.mark.parametrize("clear_before", [0, 3])
+def test_looking_down_in_fog_holds_the_alert_until_the_road_is_seen_again(camera, down, clear_before):
+    if clear_before:
+        camera.weather(CLEAR)
+    camera.weather(150, 5)
+    seen = camera.see(down, CLEAR, 30, every_s=60)
+    assert (seen.alert.below_m, seen.alert.confirmed, seen.alert.reason) == (200, False, "camera moved")
+    assert seen.reading.visibility_m is None
+    assert camera.weather(150).alert.confirmed
+    assert camera.weather(CLEAR, 10).sight == "clear"
+    assert (camera.events[-1].kind, camera.events[-1].confirmed) == ("cleared", True)
+
+
+@pytest.mark.parametrize("down", [zoomed(CLEAR), TARMAC], ids=["markings", "bare"])
+def test_looking_down_in_clear_air_raises_nothing_and_shows_a_suspicion(camera, down):
+    camera.weather(CLEAR, 1)
+    seen = camera.see(down, 93, 30, every_s=60)
+    assert (camera.events, seen.view, seen.sight) == ([], "moved", "suspect")
+    assert seen.suspected_m == pytest.approx(93, rel=0.1)
+
+
+def test_zooming_into_the_fog_does_not_worsen_the_alert(camera):
+    camera.weather(300)
+    seen = camera.see(np.full((128, 128, 3), 170, np.uint8), 42, 30)
+    assert (seen.view, seen.alert.below_m, seen.alert.confirmed) == ("moved", 500, False)
+
+
+@pytest.mark.parametrize("fog_m", [15, 30, 60, 150, 400])
+def test_fog_at_a_stroke_is_not_a_move(camera, fog_m):
+    camera.weather(CLEAR)
+    seen = camera.weather(fog_m, 3, every_s=2)
+    assert (seen.view, seen.alert.confirmed) == ("known", True)
+
+
+def test_fog_that_closes_to_a_whiteout_and_lifts_is_followed_all_the_way():
+    camera = Watched()
+    for metres in (300, 150, 80, 50, 30, 15, 15, 30, 50, 150, CLEAR):
+        assert camera.weather(metres, 10).view != "moved"
+    assert all(event.confirmed for event in camera.events)
+    assert (min(event.below_m for event in camera.events), camera.events[-1].kind) == (50, "cleared")
+
+
+def test_a_camera_left_on_a_new_view_learns_it_and_then_alerts_from_it(camera):
+    assert camera.weather(CLEAR).view == "known"
+    moved = camera.weather(CLEAR, preset=2)
+    assert (moved.view, moved.sight) == ("moved", "blind")
+    learnt = camera.weather(CLEAR, 6, preset=2)
+    assert (learnt.view, learnt.sight) == ("known", "clear")
+    assert camera.weather(150, preset=2).alert.confirmed
+
+
+def test_fog_that_thickens_in_a_new_view_counts():
+    camera = Watched()
+    camera.weather(CLEAR)
+    assert camera.weather(450, 10, preset=2).alert is None
+    assert camera.weather(100, 6, preset=2).alert.confirmed
+
+
+def test_each_preset_of_a_tour_is_smoothed_by_itself():
+    camera = Watched()
+    for preset in [1, 2, 3] * 5:
+        camera.weather(CLEAR, 1, preset)
+    figures = [
+        camera.weather(metres, 1, preset).reading.visibility_m
+        for preset, metres in [(1, CLEAR), (2, 600), (3, CLEAR)] * 2
+    ]
+    assert figures[3::2] == [2000, 2000]
+    assert figures[4] < 1000
+
+
+def test_a_slow_zoom_is_a_move_too():
+    camera, whole = Watched(), picture(150)
+    camera.weather(150)
+    for margin in range(1, 44):
+        part = np.ascontiguousarray(whole[2 * margin :, margin:-margin])
+        seen = camera.see(part, CLEAR if margin > 20 else 150, 1, every_s=4)
+    assert (seen.view, seen.alert.confirmed) == ("moved", False)
+
+
+def test_a_view_is_as_long_as_it_was_in_clear_air_whatever_one_frame_says():
+    camera = Watched()
+    camera.see(picture(CLEAR), CLEAR, sees_to_m=200)
+    seen = camera.see(picture(CLEAR), CLEAR, 2, sees_to_m=900)
+    assert (seen.sight, seen.visibility_m, seen.reading.grade) == ("short", None, None)
