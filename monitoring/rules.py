@@ -150,12 +150,12 @@ RULES = (
     ),
     Rule(
         "FoglineWebhookDropped",
-        'max by (webhook) (increase(fogline_webhook_attempts_total{result="dropped"}[15m]))',
+        'max by (webhook) (increase(fogline_webhook_attempts_total{result=~"dropped|set_aside"}[15m]))',
         ">",
         0,
         wait="0s",
         severity="warning",
         summary="The webhook {{ .Labels.webhook }} has missed an alert event",
-        description="The API's log names the entry. Compare the receiver with /v1/alerts.",
+        description="It was dropped or set aside. See /v1/webhooks and the API's log.",
     ),
 )

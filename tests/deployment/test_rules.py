@@ -67,6 +67,11 @@ CASES = {
         {'fogline_webhook_delay_seconds{webhook="signs"}': "0 30 90 150 0"},
         {2: None, 3: 'webhook="signs"', 4: None},
     ),
+    "an event that was set aside": (
+        "FoglineWebhookDropped",
+        {'fogline_webhook_attempts_total{webhook="signs",result="set_aside"}': "0 0 1x30"},
+        {1: None, 2: 'webhook="signs"', 30: None},
+    ),
     "a dropped event": (
         "FoglineWebhookDropped",
         {'fogline_webhook_attempts_total{webhook="signs",result="dropped"}': "0 0 1x30"},

@@ -111,11 +111,11 @@ spec:
         summary: The webhook {{ .Labels.webhook }} is not taking alerts
         description: Its events are waiting. The API's log says why.
     - alert: FoglineWebhookDropped
-      expr: (max by (webhook) (increase(fogline_webhook_attempts_total{result="dropped"}[15m]))) > 0
+      expr: (max by (webhook) (increase(fogline_webhook_attempts_total{result=~"dropped|set_aside"}[15m]))) > 0
       for: 0s
       labels:
         service: fogline
         severity: warning
       annotations:
         summary: The webhook {{ .Labels.webhook }} has missed an alert event
-        description: The API's log names the entry. Compare the receiver with /v1/alerts.
+        description: It was dropped or set aside. See /v1/webhooks and the API's log.

@@ -356,7 +356,7 @@ groups:
         to: 0
       model:
         refId: A
-        expr: max by (webhook) (increase(fogline_webhook_attempts_total{result="dropped"}[15m]))
+        expr: max by (webhook) (increase(fogline_webhook_attempts_total{result=~"dropped|set_aside"}[15m]))
         instant: true
         range: false
     - refId: B
@@ -381,4 +381,4 @@ groups:
       severity: warning
     annotations:
       summary: The webhook {{ .Labels.webhook }} has missed an alert event
-      description: The API's log names the entry. Compare the receiver with /v1/alerts.
+      description: It was dropped or set aside. See /v1/webhooks and the API's log.
