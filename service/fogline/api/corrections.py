@@ -17,6 +17,7 @@ from fogline.runtime.errors import NotFoundError
 from fogline.store.corrections import Correction
 from fogline_models.errors import NotAPictureError
 from fogline_models.media.frames import Frame
+from fogline_models.media.regions import Framing
 from fogline_models.reading import GRADE_CUTS_M, Reading, grade_of
 
 router = APIRouter(prefix="/v1/corrections", tags=["corrections"], responses=documented(503))
@@ -48,13 +49,13 @@ class CorrectionRequest(BaseModel):
             raise ValueError("give visibility_m or grade, not both")
         if self.visibility_m or self.grade:
             return self
-        if not self.reading or (self.reading.visibility_m or 0) < 1:
+        if not self.reading or self.reading.status != "ok" or (self.reading.visibility_m or 0) < 1:
             raise ValueError("there is no figure to confirm: give visibility_m or grade")
-        if self.reading.sees_to_m:  # It would teach that a short view is clear air.
+        if self.reading.sees_to_m:  # The operator was shown "at least", not the figure beyond it.
             raise ValueError("the view is too short to confirm its figure: give visibility_m or grade")
         return self
 
-    def correction(self) -> Correction:
+    def correction(self, framing: Framing) -> Correction:
         is_confirmed = not (self.visibility_m or self.grade)
         metres = self.reading.visibility_m if self.reading and is_confirmed else self.visibility_m
         return Correction(
@@ -62,6 +63,7 @@ class CorrectionRequest(BaseModel):
             camera=self.camera,
             time=self.time.astimezone(UTC),
             reading=self.reading,
+            framing=framing,
             verdict="confirmed" if is_confirmed else "corrected",
             visibility_m=metres,
             grade=self.grade or grade_of(metres or 0),
@@ -78,11 +80,11 @@ class Zip(StreamingResponse):
 @router.post("", status_code=201, responses=documented(404, 409, 415))
 def add_correction(verdict: CorrectionRequest, service: TheService) -> Correction:
     """Confirm or correct a picture's reading. A second verdict on the same picture replaces the first."""
-    service.store.registry.get(verdict.camera)
+    camera = service.store.registry.get(verdict.camera)
     if not verdict.jpeg.startswith(_JPEG_START):
         raise NotAPictureError("the picture is not a JPEG")
     Frame.from_bytes(verdict.jpeg)
-    correction = verdict.correction()
+    correction = verdict.correction(Framing(camera.roi, camera.masks))
     service.store.corrections.add(correction, verdict.jpeg)
     return correction
 
@@ -99,7 +101,7 @@ def export_corrections(service: TheService) -> Zip:
     corrections = service.store.corrections
     name = f"fogline-corrections-{utc_now():%Y%m%dT%H%M%SZ}.zip"
     return Zip(
-        labels_zip(corrections.all(), corrections.picture),
+        labels_zip(corrections.all(), corrections.picture, service.store.registry.all()),
         headers={"Content-Disposition": f'attachment; filename="{name}"'},
     )
 

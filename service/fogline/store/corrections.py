@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from fogline.runtime.errors import ConflictError, NotFoundError
 from fogline.store import keys
 from fogline.store.connection import Redis, reaching_redis
+from fogline_models.media.regions import Framing
 from fogline_models.reading import Reading
 
 MAX_CORRECTIONS = 5000
@@ -18,6 +19,7 @@ class Correction(BaseModel):
     camera: str
     time: datetime = Field(description="When the picture was captured.")
     reading: Reading | None = Field(description="What the operator was shown for this picture.")
+    framing: Framing | None = Field(None, description="The camera's region and masks when it was made.")
     verdict: Literal["confirmed", "corrected"]
     visibility_m: int | None = Field(description="Null where the operator gave only a grade.")
     grade: int

@@ -1,17 +1,20 @@
 import base64
 import csv
 import io
+import json
 import zipfile
 from datetime import datetime
 
 import pytest
 
-from fogline.store import corrections
+from fogline.store import corrections, keys
+from fogline_models.media.regions import Framing
 from fogline_training.data.sources import read_labels
 from tests.support.clips import road_jpeg
 
 TIME = "2026-12-03T05:41:10.839000+00:00"
 READING = {"status": "ok", "visibility_m": 140, "model": "test"}
+MOVED = {"status": "unusable", "reason": "moved", "model": "test"}
 
 
 @pytest.fixture(autouse=True)
@@ -20,8 +23,8 @@ def camera(api, redis_server):
     add_camera(api, "k1")
 
 
-def add_camera(api, camera):
-    api.post("/v1/cameras", json={"id": camera, "url": "rtsp://camera.example/a"}).raise_for_status()
+def add_camera(api, camera, **fields):
+    api.post("/v1/cameras", json={"id": camera, "url": "rtsp://camera.example/a"} | fields).raise_for_status()
 
 
 def judge(api, seed=0, picture=None, **fields):
@@ -47,6 +50,31 @@ def test_the_export_is_labels_that_training_reads_with_the_very_pictures_that_we
         road_jpeg(60, seed): span for seed, span in enumerate(spans)
     }
     assert {(each.camera, each.time) for each in labels} == {("k1", datetime.fromisoformat(TIME))}
+    assert [each.span_m for each in labels if each.confirmed] == [(140, 140)]
+    assert {each.framing for each in labels} == {Framing()}
+
+
+def test_the_export_has_the_region_and_masks_that_the_reading_came_from(api, redis_server, tmp_path):
+    framing = Framing((0, 0.25, 1, 1), ((0, 0.9, 0.4, 1), (0.5, 0.5, 0.6, 0.625)))
+    for camera in ("gone", "older"):
+        add_camera(api, camera, roi=framing.roi, masks=framing.masks)
+        made = judge(api, camera=camera).json()
+    del made["framing"]  # As 0.2.0 stored it.
+    redis_server.client.hset(keys.CORRECTIONS, made["id"], json.dumps(made))
+    api.delete("/v1/cameras/gone").raise_for_status()
+    assert {each.camera: each.framing for each in exported(api, tmp_path)} == {
+        "gone": framing,
+        "older": framing,
+    }
+
+
+def test_a_reading_with_no_grade_can_be_corrected(api, tmp_path):
+    short = READING | {"visibility_m": 1800, "sees_to_m": 300, "range": "at least 300 m"}
+    for seed, reading in enumerate([short, MOVED]):
+        assert judge(api, seed, reading=reading, visibility_m=90).json()["grade"] == 2
+    exported(api, tmp_path)
+    rows = csv.DictReader((tmp_path / "labels.csv").read_text("utf-8-sig").splitlines())
+    assert sorted(row["shown_m"] for row in rows) == ["", "300"]
 
 
 def test_ids_and_notes_stay_text_and_never_reach_a_file_name(api, tmp_path):
@@ -85,6 +113,7 @@ def test_a_correction_outlives_its_camera_and_never_expires(api, redis_server):
     ("fields", "status", "words"),
     [
         ({"reading": None}, 422, "no figure to confirm"),
+        ({"reading": MOVED | {"visibility_m": 140}}, 422, "no figure to confirm"),
         ({"reading": READING | {"visibility_m": 2000, "sees_to_m": 300}}, 422, "too short"),
         ({"grade": 2, "visibility_m": 70}, 422, "not both"),
         ({"visibility_m": 0}, 422, "visibility_m"),
