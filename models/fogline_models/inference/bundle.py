@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from fogline_models.errors import BundleError, describe_invalid
 
-FORMAT = 1
+FORMAT = 2  # Format 1 differs only in its site files.
 MANIFEST_FILE = "bundle.json"
 CHECK_FILE = "check.npz"
 FITTED_FILE = "fitted.npy"  # Fingerprints of the pictures that it was trained or calibrated on.
@@ -91,8 +91,8 @@ class Bundle:
         path = folder / MANIFEST_FILE
         try:
             text = path.read_bytes()
-            if (found := _Versioned.model_validate_json(text).format) != FORMAT:
-                raise BundleError(f"{folder} is in bundle format {found}; this fogline reads format {FORMAT}")
+            if (found := _Versioned.model_validate_json(text).format) not in (1, FORMAT):
+                raise BundleError(f"{folder} is in bundle format {found}; this fogline reads 1 and {FORMAT}")
             return cls(folder, Manifest.model_validate_json(text))
         except OSError as error:
             raise BundleError(f"{folder} is not a model bundle: {MANIFEST_FILE}: {error.strerror}") from error

@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from fogline.cli.evaluate import listed_framings
+from fogline.cli.options import Config
+
 
 def calibrate(
     labels: Annotated[
@@ -14,19 +17,20 @@ def calibrate(
     model: Annotated[
         Path | None, typer.Option(help="The bundle to calibrate, in place of the shipped one.")
     ] = None,
+    config: Config = None,
 ) -> None:
-    """Fit each camera's readings to a sensor's. A camera that does not gain keeps the original."""
+    """Fit each camera's readings to a sensor's. A view that does not gain keeps the original."""
     from fogline.cli.grade_report import print_faults, printable
     from fogline_models.inference.bundle import Bundle
-    from fogline_training.calibration import calibrate as calibration
+    from fogline_training.calibration.calibrate import calibrate_bundle
     from fogline_training.data.sources import read_labels
     from fogline_training.progress import show_progress
 
     show_progress()
     labelled = read_labels(labels)
-    verdicts = calibration.calibrate(labelled, out, Bundle.open(model))
+    results = calibrate_bundle(labelled, out, Bundle.open(model), listed_framings(config))
     print_faults(labelled.faults)
-    for camera, verdict in verdicts.items():
-        outcome = "corrected" if verdict.correction else "left as it was"
-        typer.echo(printable(f"{camera or 'The camera'}: {outcome}; {verdict.why}"))
+    for result in results:
+        for line in result.lines:
+            typer.echo(printable(line))
     typer.echo(f"Use it with --model {out}")

@@ -73,8 +73,8 @@ def test_damaged_weights_are_refused(folder, name, precision):
 
 
 def test_a_later_format_is_refused_by_number(folder):
-    edit_manifest(folder, format=2, novelty=True)
-    with pytest.raises(BundleError, match="format 2; this fogline reads format 1"):
+    edit_manifest(folder, format=3, novelty=True)
+    with pytest.raises(BundleError, match="format 3; this fogline reads 1 and 2"):
         Bundle.open(folder)
 
 

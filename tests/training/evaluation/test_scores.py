@@ -35,3 +35,11 @@ def test_figures_match_a_case_worked_by_hand():
 def test_a_level_allows_any_of_its_grades():
     scores = score_pairs([pair(LEVEL_SPANS["moderate"], read_m) for read_m in (250, 900, 1000)])
     assert (scores.accuracy.count, scores.level_accuracy.count, scores.rmse_m) == (2, 2, None)
+
+
+def test_an_answer_beyond_a_short_view_is_neither_right_nor_unusable():
+    short = Reading(status="ok", visibility_m=1900, interval_m=(900, 2000), sees_to_m=300, model="m")
+    scores = score_pairs([Pair(pair(5000, None).label, short), pair(5000, None), pair(5000, 2000)])
+    counted = scores.accuracy, scores.level_accuracy, scores.beyond_view, scores.unusable
+    assert [each.count for each in counted] == [1, 1, 1, 1]
+    assert scores.confusion[5] == [0, 0, 0, 0, 0, 1, 2]

@@ -1,29 +1,32 @@
-"""Fits one camera's correction, and tries it on days that it was not fitted to."""
+"""Fits one view's correction, and keeps it only if it does better on days that it was not fitted to."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fogline_models.inference.site import SiteCorrection, expected_log_m, similarities
+from fogline_models.inference.fusion import Fusion
+from fogline_models.inference.site import SiteCorrection, expected_log_m, similarities, sparing
 from fogline_models.media.pixels import Floats
-from fogline_models.reading import BEYOND_CEILING_M, CEILING_M, GRADE_CUTS_M
+from fogline_models.reading import BEYOND_CEILING_M, CEILING_M, CLEAR_M, FOG_M, GRADE_CUTS_M
 
+_LEAST_DAYS, _LEAST_FOGGY_DAYS = 3, 2
 _MOST_EXAMPLES, _FOLDS = 800, 5
 _REACH, _NETWORKS_WEIGHT, _RIDGE = 0.7, 32.0, 2.0
+# The power of its rarity that a grade is weighted by. More finds more fog, and doubts more clear air.
+_FOG_EMPHASES = (0.25, 0.5, 0.75, 1)
 _SMALLEST_DEVIATION, _DEVIATIONS_TO_80_PERCENT = 0.1, 1.28
-_LEAST_SAME_VIEW = 0.8
+_LEAST_GAIN, _LEAST_FOG_KEPT = 0.05, 0.9
+_SURELY_FOG_M = 0.9 * FOG_M  # A sensor is good to about a tenth.
 
 
 @dataclass(frozen=True)
 class Observations:
-    """One row for each of a camera's pictures."""
+    """One row for each picture of a view."""
 
     distributions: Floats
     features: Floats
-    layouts: Floats
-    sees_to_m: NDArray[np.intp]
     true_m: Floats
     days: NDArray[np.str_]
 
@@ -35,41 +38,86 @@ class Observations:
         return np.log(np.minimum(self.true_m, BEYOND_CEILING_M))
 
     @property
-    def grades(self) -> NDArray[np.intp]:
-        return np.searchsorted(GRADE_CUTS_M, self.true_m, "right")
-
-    @property
     def rarity(self) -> Floats:
         """Weights under which every grade counts the same."""
-        weights: Floats = 1 / np.bincount(self.grades)[self.grades]
+        grades = np.searchsorted(GRADE_CUTS_M, self.true_m, "right")
+        weights: Floats = 1 / np.bincount(grades)[grades]
         return weights
 
 
-def fitted_and_tried(seen: Observations, log_edges: Floats) -> tuple[SiteCorrection, Floats]:
+class _Score(NamedTuple):
+    error: float  # The mean, in log metres, with rare grades weighted up.
+    missed_alerts: int
+    false_alerts: int
+    fog_detected: int
+
+    @classmethod
+    def of(cls, distributions: Floats, seen: Observations, fusion: Fusion) -> Self:
+        read_m = np.array([fusion.quantiles_m(each)[1] for each in distributions])
+        errors = np.abs(np.log(read_m / np.minimum(seen.true_m, CEILING_M)))
+        in_fog_m = read_m[seen.true_m < _SURELY_FOG_M]
+        return cls(
+            float(np.average(errors, weights=np.sqrt(seen.rarity))),
+            int(np.sum(in_fog_m >= FOG_M)),
+            int(np.sum(read_m[seen.true_m >= CLEAR_M] < FOG_M)),
+            int(np.sum(in_fog_m < CLEAR_M)),
+        )
+
+    def beats(self, other: _Score) -> bool:
+        return (
+            self.error < other.error * (1 - _LEAST_GAIN)
+            and self.missed_alerts <= other.missed_alerts
+            and self.missed_alerts + self.false_alerts <= other.missed_alerts + other.false_alerts
+            and self.fog_detected >= other.fog_detected * _LEAST_FOG_KEPT
+        )
+
+
+def fit_and_check(seen: Observations, fusion: Fusion) -> tuple[SiteCorrection | None, str]:
+    """The correction, if one gains, and the reason either way."""
+    if len(set(seen.days)) < _LEAST_DAYS:
+        return None, f"it takes usable pictures from {_LEAST_DAYS} days or more to check a correction"
+    # Without fog, a correction would learn to answer "clear" and be right every time.
+    if len(set(seen.days[seen.true_m < FOG_M])) < _LEAST_FOGGY_DAYS:
+        return None, f"it takes fog under {FOG_M} m on {_LEAST_FOGGY_DAYS} days or more to check one"
+    before, trials = _Score.of(seen.distributions, seen, fusion), []
+    for emphasis in _FOG_EMPHASES:
+        correction, tried = _fit_and_try(seen, fusion.log_edges, emphasis)
+        # A few foggy days may be too few to improve on the alerts, and yet the thin haze can be put right.
+        for spared_m in (0, FOG_M):
+            score = _Score.of(sparing(seen.distributions, tried, fusion.log_edges, spared_m), seen, fusion)
+            trials.append((score, replace(correction, spares_under_m=np.array(spared_m, float))))
+    after, correction = min(trials, key=lambda trial: (not trial[0].beats(before), trial[0].error))
+    return correction if after.beats(before) else None, (
+        (f"from {FOG_M} m up, " if correction.spares_under_m else "")
+        + f"on days left out, the error went from {np.expm1(before.error):.0%} "
+        f"to {np.expm1(after.error):.0%}, "
+        f"missed alerts from {before.missed_alerts} to {after.missed_alerts}, "
+        f"false alerts from {before.false_alerts} to {after.false_alerts}, "
+        f"and fog read under {CLEAR_M} m from {before.fog_detected} pictures to {after.fog_detected}"
+    )
+
+
+def _fit_and_try(seen: Observations, log_edges: Floats, emphasis: float) -> tuple[SiteCorrection, Floats]:
     """The correction from every day, and each picture's distribution from one that left its day out."""
     folds = _folds_by_day(seen)
-    left_out = [(folds == fold, _fitted(seen[folds != fold], log_edges)) for fold in np.unique(folds)]
-    errors, nearest, likeness = np.zeros((3, len(folds)))
+    left_out = [(folds == fold, _fit(seen[folds != fold], log_edges, emphasis)) for fold in np.unique(folds)]
+    errors, nearest = np.zeros((2, len(folds)))
     for rows, site in left_out:
         log_m, nearest[rows] = site.regressed(seen.distributions[rows], seen.features[rows], log_edges)
         errors[rows] = log_m - seen.true_log_m[rows]
-        likeness[rows] = (seen.layouts[rows] @ site.layouts.T).max(1)
     # How wrong, and how unfamiliar, a new day turns out to be.
-    limits: dict[str, Any] = {
+    deviation = np.quantile(abs(errors[seen.true_m < CEILING_M]), 0.8) / _DEVIATIONS_TO_80_PERCENT
+    limits = {
+        "deviation": np.array(max(deviation, _SMALLEST_DEVIATION)),
+        "familiar": np.array(max(np.quantile(nearest, 0.02), 0.1)),
         "spares_under_m": np.array(0),
-        "deviation": np.maximum(
-            np.quantile(abs(errors[seen.true_m < CEILING_M]), 0.8) / _DEVIATIONS_TO_80_PERCENT,
-            _SMALLEST_DEVIATION,
-        ),
-        "familiar": np.maximum(np.quantile(nearest, 0.02), 0.1),
-        "same_view": np.maximum(np.quantile(likeness, 0.005) - 0.05, _LEAST_SAME_VIEW),
     }
     tried = np.zeros_like(seen.distributions)
     for rows, site in left_out:
         tried[rows] = replace(site, **limits).corrected(
             seen.distributions[rows], seen.features[rows], log_edges
         )
-    return replace(_fitted(seen, log_edges), **limits), tried
+    return replace(_fit(seen, log_edges, emphasis), **limits), tried
 
 
 def _folds_by_day(seen: Observations) -> NDArray[np.intp]:
@@ -80,16 +128,17 @@ def _folds_by_day(seen: Observations) -> NDArray[np.intp]:
     return folds
 
 
-def _fitted(seen: Observations, log_edges: Floats) -> SiteCorrection:
-    if len(seen.true_m) > _MOST_EXAMPLES:  # It is the common grades that are thinned.
+def _fit(seen: Observations, log_edges: Floats, emphasis: float) -> SiteCorrection:
+    weights = seen.rarity**emphasis
+    if len(weights) > _MOST_EXAMPLES:  # The common grades are thinned, and keep their weight as a whole.
         odds = seen.rarity / seen.rarity.sum()
-        seen = seen[np.random.default_rng(0).choice(len(odds), _MOST_EXAMPLES, replace=False, p=odds)]
+        rows = np.random.default_rng(0).choice(len(odds), _MOST_EXAMPLES, replace=False, p=odds)
+        weights, seen = (weights / seen.rarity)[rows] * seen[rows].rarity, seen[rows]
     log_m = expected_log_m(seen.distributions, log_edges)
     inputs = np.column_stack([log_m, seen.features])
     shares = np.array([_NETWORKS_WEIGHT, *[1] * seen.features.shape[1]])
     scale = np.sqrt(shares / shares.sum()) / (inputs.std(0) + 0.05) / _REACH
-    examples, weights = inputs * scale, seen.rarity**0.8
-    ridge = np.diag(_RIDGE * weights.mean() / weights)
+    examples, ridge = inputs * scale, np.diag(_RIDGE * weights.mean() / weights)
     solution = np.linalg.solve(similarities(examples, examples) + ridge, seen.true_log_m - log_m)
-    limits = dict.fromkeys(("deviation", "familiar", "same_view", "spares_under_m"), np.array(np.nan))
-    return SiteCorrection(scale, examples, solution, layouts=seen.layouts.astype(np.float16), **limits)
+    limits = dict.fromkeys(("deviation", "familiar", "spares_under_m"), np.array(np.nan))
+    return SiteCorrection(scale, examples, solution, **limits)

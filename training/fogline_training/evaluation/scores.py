@@ -1,4 +1,4 @@
-"""Figures from labels and readings. An unusable answer is never a right one."""
+"""Figures from labels and readings. An answer with no grade is never a right one."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -58,6 +58,7 @@ class Proportion(BaseModel):
 class Scores(BaseModel):
     pictures: int
     unusable: Proportion
+    beyond_view: Proportion  # Answered "at least N m", with no grade.
     accuracy: Proportion
     level_accuracy: Proportion
     within_one_grade: Proportion
@@ -70,7 +71,7 @@ class Scores(BaseModel):
     fog_alerted: Proportion
     false_alarms: Proportion
     interval_coverage: Proportion
-    confusion: list[list[int]]  # A row for each true grade; a column for each grade read, then unusable.
+    confusion: list[list[int]]  # A row for each true grade; a column for each grade read, then none.
 
 
 def _root_mean_square(errors: Sequence[float]) -> float | None:
@@ -102,7 +103,10 @@ def score_pairs(pairs: Sequence[Pair]) -> Scores:
     ]
     return Scores(
         pictures=len(pairs),
-        unusable=Proportion(count=times_read[-1], of=len(pairs)),
+        unusable=Proportion.true_among(pair.reading.status != "ok" for pair in pairs),
+        beyond_view=Proportion.true_among(
+            pair.reading.status == "ok" and pair.reading.grade is None for pair in pairs
+        ),
         accuracy=Proportion(count=grade_errors.count(0), of=len(pairs)),
         level_accuracy=Proportion.true_among(
             pair.reading.level == level_of(pair.label.typical_m) for pair in pairs
@@ -145,5 +149,6 @@ def headlines(scores: Scores) -> dict[str, str]:
         f"Fog alerted (under {FOG_M} m, read so)": str(scores.fog_alerted),
         f"False alarms ({CLEAR_M} m or more, read under {FOG_M})": str(scores.false_alarms),
         f"80% interval holds (under {CEILING_M} m)": str(scores.interval_coverage),
+        "Beyond a short view, so no grade": str(scores.beyond_view),
         "Unusable": str(scores.unusable),
     }
