@@ -7,10 +7,11 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import AwareDatetime
 
+from fogline.alerts.condition import condition
 from fogline.alerts.place import PlacedEvent
 from fogline.api.context import TheService
 from fogline.api.problems import documented
-from fogline.api.schemas import PastReading, condition
+from fogline.api.schemas import PastReading
 from fogline.outputs.formats import atom, cap, geojson, spreadsheet
 from fogline.runtime.clock import utc_now
 from fogline.runtime.errors import NotFoundError
@@ -56,8 +57,10 @@ def alerts_as_feed(request: Request, service: TheService) -> Response:
 @router.get("/cameras.geojson", **_giving(geojson.MEDIA_TYPE))
 def cameras_as_geojson(service: TheService) -> Response:
     """Every camera, with its state, its current reading and its alert."""
-    now = utc_now()
-    conditions = ((camera, condition(camera, status, now)) for camera, status in service.store.cameras())
+    now, policy = utc_now(), service.settings.alerts
+    conditions = (
+        (camera, condition(camera, status, now, policy)) for camera, status in service.store.cameras()
+    )
     features = (geojson.feature(camera, seen.state, seen.reading, seen.alert) for camera, seen in conditions)
     return Response(geojson.collection(features), media_type=geojson.MEDIA_TYPE)
 

@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.live import Live
 from rich.table import Table
 
+from fogline.alerts.condition import condition
 from fogline.alerts.events import AlertEvent
 from fogline.alerts.policy import AlertPolicy
-from fogline.api.schemas import condition
 from fogline.config.settings import Settings
 from fogline.demo.corridor import Corridor
 from fogline.runtime.clock import utc_now
@@ -93,13 +93,13 @@ def _table(store: Store, corridor: Corridor) -> Table:
         title=f"Simulated road, {corridor.time_s:.0f} s",
     )
     for camera, status in store.cameras():
-        seen = condition(camera, status, utc_now())
+        seen = condition(camera, status, utc_now(), _BRISK)
         reading, alert = seen.reading, seen.alert
         table.add_row(
             camera.id,
             seen.state,
             _metres(corridor.shown_m.get(camera.km)),
-            _metres(reading.visibility_m if reading else None),
+            _metres(seen.visibility_m) or (f"at least {seen.sees_to_m} m" if seen.sight == "short" else ""),
             str((reading and reading.grade) or ""),
             f"[{_COLOURS[alert.severity]}]{alert.severity}[/]" if alert else "",
         )

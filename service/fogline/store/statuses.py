@@ -98,9 +98,12 @@ class StatusStore:
             pipe.watch(*map(keys.status, cameras))
         before = _read(pipe, cameras)
         changes = {camera: change(camera, status) for camera, status in before.items()}
+        events = [each.event for each in changes.values() if each.event]
         pipe.multi()
+        for alert_id, picture in self._evidence(events, before, {}):
+            self._history.add_alert_picture(pipe, alert_id, picture)
         self._write(pipe, before, {camera: each.status for camera, each in changes.items()}, changes.values())
-        return [each.event for each in changes.values() if each.event]
+        return events
 
     def _evidence(
         self,
@@ -116,7 +119,7 @@ class StatusStore:
                 picture = attachments.get(event.camera, NOTHING).worst_picture or self._history.picture(
                     event.camera
                 )
-                if picture and picture.visibility_m < event.below_m:
+                if picture and _seems_m(picture) < event.below_m:
                     yield event.id, picture
 
     def _write(
@@ -148,6 +151,11 @@ class StatusStore:
                 counts[f"alert_events:{event.kind}"] += 1
         for name, count in counts.items():
             pipe.hincrby(keys.COUNTS, name, count)
+
+
+def _seems_m(picture: StoredPicture) -> float:
+    """A moved camera's picture has no visibility, only what its frame seems to show."""
+    return min(picture.visibility_m, (picture.reading and picture.reading.frame_visibility_m) or math.inf)
 
 
 def _read(redis: Redis, cameras: Collection[str]) -> dict[str, Status]:

@@ -1,16 +1,21 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
+from fogline.alerts.events import Acknowledgement
 from fogline.alerts.policy import AlertPolicy
-from fogline.alerts.status import fold
+from fogline.alerts.reports import MOVED, Attachments, StoredPicture
+from fogline.alerts.status import fold, suspicion_confirmed
 from fogline.cameras.camera import Camera
 from fogline.config.outputs import MAX_WEBHOOKS
 from fogline.config.settings import Retention
+from fogline.outputs.formats import cap
 from fogline.runtime.clock import utc_now
 from fogline.runtime.errors import ConflictError, SettingsError, StoreError
 from fogline.store.connection import connect
 from fogline.store.store import Store
+from fogline_models.reading import Reading
 from tests.support.reports import at, graded
 from tests.support.servers import PASSWORD
 
@@ -81,6 +86,17 @@ def test_readings_are_capped_and_cannot_push_alerts_out(leased, redis_server):
     publish(leased, [graded(at(number * 10), 150) for number in range(400)])
     assert 100 <= len(redis_server.entries("readings")) <= 200
     assert len(redis_server.entries("alerts")) == 1
+
+
+def test_an_alert_that_an_operator_raises_keeps_the_picture_that_they_saw(leased):
+    now, policy = utc_now(), AlertPolicy()
+    seems = Reading(status="unusable", reason=MOVED, frame_visibility_m=80, model="test")
+    report = replace(graded(now, None), reading=seems)
+    leased.statuses.publish("w1", [report], {"k1": Attachments(StoredPicture(b"jpeg", now, seems))}, folded)
+    word = Acknowledgement(time=now, by="Wei")
+    event = leased.statuses.amend("k1", lambda status: suspicion_confirmed(status, word, policy))
+    assert leased.history.alert_picture(event.id).jpeg == b"jpeg"
+    assert "An operator has confirmed fog" in cap.description(event)
 
 
 def pause(camera):

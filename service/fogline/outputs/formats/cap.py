@@ -3,13 +3,13 @@
 They may be passed on to the public, so they leave out what operators wrote, and why a camera has failed.
 """
 
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from fogline.alerts.events import AlertEvent
+from fogline.alerts.events import ONE_PICTURE, AlertEvent
 from fogline.alerts.place import Place, PlacedEvent
+from fogline.alerts.status import EXPIRED
 from fogline.config.outputs import CapSeverity
 from fogline.config.settings import Settings
 from fogline.outputs.formats.markup import Node, document
@@ -29,20 +29,24 @@ class _Doubt(NamedTuple):
     sentence: str  # {} is the visibility.
 
 
-_BLIND = _Doubt("when last seen", "The camera showed fog, with {}, and cannot see now.")
-_UNCONFIRMED = _Doubt("(not confirmed)", "The camera has shown fog, with {}. That is not confirmed now.")
-_DOUBTS = {  # By a pattern for the event's reason, which is never quoted.
-    r"(offline|stale|unauthorized|unusable):|no recent picture": _BLIND,
-    r".*\bmoved\b": _Doubt(
+_DOUBTS = {  # By how the event's reason starts. The reason itself is never quoted.
+    ("offline:", "stale:", "unauthorized:", "unusable:", EXPIRED): _Doubt(
+        "when last seen", "The camera showed fog, with {}, and cannot see now."
+    ),
+    ("camera moved; fog confirmed",): _Doubt(
+        "(seen by an operator)", "An operator has confirmed fog. The camera's picture suggests {}."
+    ),
+    ("camera moved",): _Doubt(
         "when last seen", "The camera showed fog, with {}, and has since been turned to another view."
     ),
-    r".*\b(one|single) picture": _Doubt(
+    (ONE_PICTURE,): _Doubt(
         "(not yet confirmed)", "One picture shows fog, with {}. No second picture has confirmed it yet."
     ),
-    r".*\bview\b": _Doubt(
+    ("the view shows fog only",): _Doubt(
         "when last seen", "The camera showed fog, with {}. Its view cannot show whether that has lifted."
     ),
 }
+_OTHER_DOUBT = _Doubt("(not confirmed)", "The camera has shown fog, with {}. That is not confirmed now.")
 
 
 def identifier(alert_id: str, sequence: int) -> str:
@@ -102,7 +106,7 @@ def _is_under_limit(event: AlertEvent) -> bool:
 
 def _doubt(event: AlertEvent) -> _Doubt:
     reason = event.reason or ""
-    return next((doubt for pattern, doubt in _DOUBTS.items() if re.match(pattern, reason)), _UNCONFIRMED)
+    return next((doubt for starts, doubt in _DOUBTS.items() if reason.startswith(starts)), _OTHER_DOUBT)
 
 
 def _origin(message_id: str, sent: datetime, settings: Settings) -> list[Node]:

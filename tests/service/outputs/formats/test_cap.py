@@ -75,7 +75,12 @@ def test_only_a_camera_marked_as_simulated_is_a_test():
     [
         ("offline: it has moved", "when last seen", "about 67 m, and cannot see now."),
         ("no recent picture", "when last seen", "about 67 m, and cannot see now."),
-        ("the camera has moved", "when last seen", "has since been turned to another view."),
+        (
+            "camera moved; fog confirmed by Wei",
+            "(seen by an operator)",
+            "suggests a visibility of about 67 m.",
+        ),
+        ("camera moved", "when last seen", "has since been turned to another view."),
         ("only one picture shows it", "(not yet confirmed)", "No second picture has confirmed it yet."),
         ("the view shows fog only under 300 m", "when last seen", "cannot show whether that has lifted."),
         ("something new", "(not confirmed)", "That is not confirmed now."),
@@ -86,15 +91,14 @@ def test_an_unconfirmed_alert_is_worded_by_its_reason(reason, headline, descript
     assert (message["msgType"], message["certainty"]) == ("Alert", "Likely")
     assert message["headline"] == f"Fog, visibility under 100 m {headline}: G42 km 118.5, k1"
     assert message["description"].endswith(description)
+    assert "Wei" not in str(message)
 
 
 @given(
     st.sampled_from(["raised", "changed", "cleared"]),
     st.booleans(),
     st.sampled_from([40, 99, 100, 101, 2000]),
-    st.sampled_from(
-        [None, "offline: x", "the camera has moved", "one picture", "a short view", "cleared by hand"]
-    ),
+    st.sampled_from([None, "offline: x", "camera moved", "only one picture shows it", "cleared by hand"]),
 )
 def test_only_a_figure_under_the_limit_is_the_fogs_and_only_evidence_is_an_all_clear(
     kind, confirmed, visibility_m, reason
