@@ -16,6 +16,7 @@ from fogline_models.inference.grader import Grader
 from fogline_models.media import pictures
 from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels
+from fogline_models.media.regions import in_whole_picture
 from fogline_models.reading import Reading
 
 _MOST_THREADS = 16
@@ -112,13 +113,24 @@ def _graded_batch(
         try:
             if load:
                 frame = load()
-                prepared[place] = prepare(frame, outcome.camera) if prepare else grader.prepare(frame)
+                prepared[place] = (
+                    prepare(frame, outcome.camera)
+                    if prepare
+                    else _as_calibrated(grader, frame, outcome.camera)
+                )
                 outcomes[place] = replace(outcome, frame=frame if keep_frames else None)
         except PictureError as error:
             outcomes[place] = replace(outcome, fault=str(error))
     estimates = grader.assess(list(prepared.values()), [outcomes[place].camera for place in prepared])
     for place, estimate in zip(prepared, estimates, strict=True):
+        if not prepare and estimate.region and (roi := grader.framing(outcomes[place].camera).roi):
+            estimate = replace(estimate, region=in_whole_picture(estimate.region, roi))
         names = {"source": outcomes[place].source, "camera": outcomes[place].camera}
         reading = grader.fusion.reading(estimate).model_copy(update=names)
         outcomes[place] = replace(outcomes[place], reading=reading, pixels=prepared[place], estimate=estimate)
     return outcomes
+
+
+def _as_calibrated(grader: Grader, frame: Frame, camera: str | None) -> Pixels:
+    framing = grader.framing(camera)
+    return grader.prepare(frame, framing.roi, framing.masks)

@@ -19,7 +19,7 @@ from fogline_models.inference.shortcuts import doubts, has_changed, plain_fault
 from fogline_models.inference.site import SiteCorrection, SiteCorrections
 from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels
-from fogline_models.media.regions import crop_and_mask
+from fogline_models.media.regions import Framing, crop_and_mask
 from fogline_models.reading import Reading, Region
 
 
@@ -61,6 +61,10 @@ class Grader:
         twin = copy.copy(self)
         twin._corrections, twin._shortcut_doubt = None, 0
         return twin
+
+    def framing(self, camera: str | None) -> Framing:
+        """The region and masks that this camera was calibrated with."""
+        return self._corrections.framing(camera) if self._corrections else Framing()
 
     def prepare(self, frame: Frame, roi: Region | None = None, masks: Sequence[Region] = ()) -> Pixels:
         return crop_and_mask(frame, self.input_size, roi, masks)
@@ -147,7 +151,9 @@ class Grader:
         if job.site is None:
             return estimate
         distribution = job.site.apply(estimate.distribution, job.pixels, heard, self.fusion.log_edges)
-        return replace(estimate, distribution=distribution, calibrated=True)
+        return replace(
+            estimate, distribution=distribution, calibrated=distribution is not estimate.distribution
+        )
 
 
 def _stacked(rows: Sequence[Outputs]) -> Outputs:

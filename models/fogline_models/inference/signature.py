@@ -21,6 +21,7 @@ _INFRARED_COLOUR = 0.5  # In levels. Fog is grey too, but never this grey.
 _NOISE = 0.002  # Contrast that a bare patch of picture has anyway.
 _MARKED = 0.02  # A cell needs this much contrast in clear air for its loss to be measured.
 _DARKER = 0.85
+_INNER = np.s_[1:-1, 1:-1]  # Borders, banners and logos stay when the camera moves.
 _FEWEST_CELLS = 30
 
 
@@ -88,13 +89,17 @@ class ViewSignature:
         """Near 1 if either's edges are among the other's, as in fog; near 0 after a pan or zoom."""
         agreement = _cells(self.edges * other.edges) / np.sqrt(self._energy * other._energy)
         # Capped, or burnt-in text, which no pan moves, would outvote the scene.
-        weights = (np.minimum(each._energy, each.texture**2) for each in (self, other))
-        return max(float((agreement * each).sum() / each.sum()) for each in weights)
+        weights = (np.minimum(each._energy, each.texture**2)[_INNER] for each in (self, other))
+        return max(float((agreement[_INNER] * each).sum() / each.sum()) for each in weights)
+
+    def lost_contrast(self, clear: ViewSignature) -> Floats | None:
+        """In each cell that has contrast in clear air, from the top down. None if there are too few."""
+        lost = (clear.contrast - self.contrast)[clear.contrast > np.log(_MARKED)]
+        return lost if len(lost) >= _FEWEST_CELLS else None
 
     def loss(self, clear: ViewSignature) -> Loss | None:
-        """Lower in the picture is nearer. None if the clear view is too bare to tell."""
-        lost = (clear.contrast - self.contrast)[clear.contrast > np.log(_MARKED)]
-        if len(lost) < _FEWEST_CELLS:
+        """Lower in the picture is nearer."""
+        if (lost := self.lost_contrast(clear)) is None:
             return None
         return Loss(_middle(lost[len(lost) // 2 :]), _middle(lost[: len(lost) // 3]))
 

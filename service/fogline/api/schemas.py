@@ -5,8 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from fogline.alerts.condition import Condition, Sight, bare_figure_m
-from fogline.alerts.condition import condition as _condition
+from fogline.alerts.condition import Sight, bare_figure_m, condition
 from fogline.alerts.events import AlertEvent, Snooze
 from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.reports import ReferenceState, Trend, ViewState
@@ -15,10 +14,6 @@ from fogline.cameras import address
 from fogline.cameras.camera import Camera, CameraOptions, Origin
 from fogline.store.history import Point
 from fogline_models.reading import Level, Reading, grade_of, level_of
-
-
-def condition(camera: Camera, status: Status, now: datetime) -> Condition:
-    return _condition(camera, status, now, AlertPolicy())
 
 
 class CameraView(CameraOptions):
@@ -45,7 +40,7 @@ class CameraView(CameraOptions):
         copied = {name: getattr(camera, name) for name in camera.model_fields_set & _COPIED}
         return cls(
             **copied,
-            **_condition(camera, status, now, policy)._asdict(),
+            **condition(camera, status, now, policy)._asdict(),
             origin=camera.origin,
             address=address.shown(camera.url),
             reading_with=status.reader,

@@ -18,9 +18,7 @@ def train(
     *,
     clear: Annotated[
         list[Path] | None,
-        typer.Option(
-            exists=True, help="Stills that all show clear air. May be repeated."
-        ),
+        typer.Option(exists=True, help="Stills that all show clear air. May be repeated."),
     ] = None,
     out: Annotated[Path, typer.Option(help="Where the bundle goes. Run the same command again to resume.")],
     epochs: Annotated[
@@ -28,9 +26,7 @@ def train(
     ] = None,
     recipe: Annotated[
         str | None,
-        typer.Option(
-            help="A name or a TOML file. By default own-data, or with --clear, shipped."
-        ),
+        typer.Option(help="A name or a TOML file. By default own-data, or with --clear, shipped."),
     ] = None,
     start_from: Annotated[Path | None, typer.Option(help="A bundle whose networks to go on from.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,

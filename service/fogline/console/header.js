@@ -52,4 +52,4 @@ function notices(overview, lost) {
 const whatIsSimulated = ({ simulated_cameras, cameras }) =>
   simulated_cameras === cameras.length
     ? " these cameras and this fog are not real."
-    : " the cameras with a simulated- id, and their fog, are not real. The others are.";
+    : " the cameras marked as simulated, and their fog, are not real. The others are.";

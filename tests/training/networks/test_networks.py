@@ -2,7 +2,6 @@ import math
 
 import pytest
 import torch
-from fogline_training.networks.trunk import SmallMapConvolution
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.nn import functional
@@ -10,6 +9,7 @@ from torch.nn import functional
 from fogline_models.reading import GRADE_CUTS_M, grade_of
 from fogline_training.fitting.losses import label_distribution
 from fogline_training.networks.attention import attended_box, attention_pooled, cropped
+from fogline_training.networks.trunk import SmallMapConvolution
 
 
 @settings(derandomize=True, deadline=None)
