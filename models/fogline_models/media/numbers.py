@@ -49,7 +49,8 @@ def _plain(text: str) -> str:
 
 
 def _reads_two_ways(text: str, at_most: float) -> bool:
-    return bool(found := _TWO_WAYS.fullmatch(text)) and abs(int(text.replace(found["mark"], ""))) <= at_most
+    found = _TWO_WAYS.fullmatch(text)
+    return found is not None and abs(int(text.replace(found["mark"], ""))) <= at_most
 
 
 def _own_mark(text: str) -> str | None:

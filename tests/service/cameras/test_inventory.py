@@ -1,10 +1,11 @@
 import json
 
+import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from fogline.cameras.inventory import read_inventory
-from fogline.cameras.reloading import CameraFiles
-from fogline.config.settings import Settings, load_settings
 from fogline_models.media.tables import TableError
 
 CALTRANS = """\
@@ -16,9 +17,9 @@ currentImageUpdateFrequency,currentImageURL
 """
 
 
-def read(tmp_path, text, name="cameras.csv"):
+def read(tmp_path, text, name="cameras.csv", **columns):
     (tmp_path / name).write_text(text)
-    return read_inventory(tmp_path / name)
+    return read_inventory(tmp_path / name, columns)
 
 
 def test_an_agencys_inventory_loads_as_published(tmp_path):
@@ -110,23 +111,187 @@ def test_a_file_of_no_use_is_an_error(tmp_path, name, text, message):
         read(tmp_path, text, name)
 
 
-def test_an_edit_is_picked_up_once_it_is_finished_and_a_bad_one_removes_nothing(tmp_path):
-    (path := tmp_path / "cameras.csv").write_text("id,url\nk1,rtsp://host/a\n")
-    files = CameraFiles(Settings(inventory=path))
-    path.write_text("id,url\nk1,rtsp://host/a\nk2,rtsp://host/b\n")
-    assert [files.refresh() for _ in range(3)] == [False, True, False]
-    assert (list(files.cameras), files.complete) == (["k1", "k2"], {"inventory", "inventory_url"})
-    path.write_text("")
-    assert not any(files.refresh() for _ in range(3))
-    assert len(files.cameras) == 2
-    path.write_text("id,url\nk1,rtsp://host/a\nk2,oops\n")
-    assert any(files.refresh() for _ in range(2))
-    assert files.complete == set()
+STILL = "https://still.example/7.jpg"
+POINT = {"type": "Point", "coordinates": [-105.25, 39.75]}
+# Each describes one camera: number 7, Quarry Hill, at 39.75 N, 105.25 W.
+LISTS = {
+    "ArcGIS CSV": f"X,Y,FID,Desc_,ImageName,ImageURL,VideoURL\n-105.25,39.75,7,Quarry Hill,Q1,{STILL},\n",
+    "ArcGIS CSV on a grid": "X,Y,OBJECTID,CameraTitle,Picture,Thumbnail,Lat,Long\n"
+    f"-11716376,4829681,7,Quarry Hill,{STILL},https://still.example/t.jpg,39.75,-105.25\n",
+    "Socrata with WKT": "Camera ID,Location Name,Camera Status,Screenshot Address,Location\n"
+    f"7,Quarry Hill,TURNED_ON,{STILL},POINT (-105.25 39.75)\n",
+    "Socrata with links": "Cam No,Camera Label,Video,Web URL,Feed,Location\n"
+    f'7,Quarry Hill,rtmp://v.example/7,https://w.example/7.htm,Camera 7 ({STILL}),"(39.75, -105.25)"\n',
+    "device ids": f"OBJECTID,Device ID,Title,Link,YPOS,XPOS\n1,7,Quarry Hill,{STILL},39.75,-105.25\n",
+    "details above": f"Name;Road cameras\nSource;https://agency.example\n\n"
+    f"Camera;Site name;Adresse;GPS Lat;GPS Lon\n7;Quarry Hill;{STILL};39,75;-105,25\n",
+    "Chinese": f"设备编号,点位名称,地址,经度,纬度\n7,Quarry Hill,{STILL},-105.25,39.75\n",
+    "511": [{"ID": 7, "Name": "Quarry Hill", "Latitude": 39.75, "Longitude": -105.25, "Url": STILL}],
+    "511 with views": [
+        {"Id": 7, "SourceId": "x9", "Location": "Quarry Hill", "Latitude": 39.75, "Longitude": -105.25}
+        | {"Views": [{"Id": 90, "Url": STILL, "Status": "Enabled", "Description": "North"}]}
+    ],
+    "nested": {
+        "links": [],
+        "results": [
+            {"CameraID": 7, "Title": "Quarry Hill", "ImageURL": STILL, "OwnerURL": "https://agency.example"}
+            | {"Owner": {"Id": 1, "Name": "DOT"}, "CameraLocation": {"Latitude": 39.75, "Longitude": -105.25}}
+        ],
+    },
+    "Socrata JSON": [
+        {"camera_id": "7", "camera_location": "Quarry Hill", "point": POINT}
+        | {"camera_url": {"url": STILL, "description": "Camera 7"}}
+    ],
+    "key and value pairs": [
+        {"id": 7, "url": "/Place/7", "commonName": "Quarry Hill", "lat": 39.75, "lon": -105.25}
+        | {
+            "additionalProperties": [
+                {"key": "videoUrl", "value": "https://v.example/7.mp4"},
+                {"key": "imageUrl", "value": STILL},
+            ]
+        }
+    ],
+    "ArcGIS JSON": {
+        "spatialReference": {"wkid": 102100},
+        "fields": [{"name": "a"}, {"name": "b"}],
+        "features": [
+            {
+                "attributes": {
+                    "OBJECTID": 7,
+                    "DESCRIPTION": "Quarry Hill",
+                    "SNAPSHOT": f'<img src="{STILL}">',
+                },
+                "geometry": {"x": -11716376.406, "y": 4829679.244},
+            }
+        ],
+    },
+    "GeoJSON": {
+        "features": [{"id": 7, "properties": {"label": "Quarry Hill", "href": STILL}, "geometry": POINT}]
+    },
+}
 
 
-def test_cameras_in_the_settings_file_are_read_again_too(tmp_path):
-    (path := tmp_path / "fogline.toml").write_text("")
-    files = CameraFiles(load_settings(path))
-    path.write_text("[[cameras]]\nid = 'k1'\nurl = 'rtsp://host/a'")
-    assert any(files.refresh() for _ in range(2))
-    assert list(files.cameras) == ["k1"]
+@pytest.mark.parametrize("kind", LISTS)
+def test_columns_are_found_by_name_and_content(tmp_path, kind):
+    inventory = read(tmp_path, text if isinstance(text := LISTS[kind], str) else json.dumps(text), "list")
+    [camera] = inventory.cameras.values()
+    assert (camera.id, camera.name, camera.url, camera.active) == ("7", "Quarry Hill", STILL, True)
+    assert (camera.latitude, camera.longitude) == pytest.approx((39.75, -105.25), abs=1e-4)
+    assert inventory.faults + inventory.warnings == []
+
+
+def test_caltrans_json_takes_the_milepost_not_the_countys_postmile(tmp_path):
+    location = {"district": "9", "route": "US-6", "direction": "East", "postmile": "4.1", "milepost": "50"}
+    pictures = {"streamingVideoURL": "", "static": {"currentImageURL": STILL}}
+    record = {"cctv": {"index": "2", "location": location, "inService": "true", "imageData": pictures}}
+    camera = read(tmp_path, json.dumps({"data": [record]})).cameras["d9-2"]
+    assert (camera.route, camera.km, camera.direction, camera.url) == ("US-6", 80.467, "East", STILL)
+
+
+def test_each_view_of_a_511_site_is_a_camera_whatever_their_order(tmp_path):
+    views = [
+        {"Id": 31, "Url": f"{STILL}?b", "Status": "Disabled"},
+        {"Id": 8, "Url": STILL, "Status": "Enabled"},
+    ]
+    cameras = read(tmp_path, json.dumps([{"Id": 7, "Direction": "Unknown", "Views": views}])).cameras
+    found = {key: (each.url, each.active, each.direction) for key, each in cameras.items()}
+    assert found == {"7": (STILL, True, None), "7-31": (f"{STILL}?b", False, None)}
+
+
+def test_a_workbook_with_a_title_a_cover_and_a_sheet_for_each_district(tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Issued by the camera office"])
+    for name, row in {"North": [7, STILL, 1.234, True], "South": [8, None, 2, False]}.items():
+        sheet = workbook.create_sheet(name)
+        sheet["B3"] = "Camera list"
+        for each in (["Camera No.", "Stream", "km", "Paused"], row):
+            sheet.append([None, *each])
+    workbook.save(tmp_path / "list.xlsx")
+    inventory = read_inventory(tmp_path / "list.xlsx")
+    assert [(each.id, each.km, each.paused) for each in inventory.cameras.values()] == [("7", 1.234, True)]
+    assert inventory.faults == [f"{tmp_path / 'list.xlsx'}, sheet South, row 5: it has no URL"]
+
+
+def test_a_damaged_workbook_is_named(tmp_path):
+    (tmp_path / "list.xlsx").write_bytes(b"PK\x03\x04" + bytes(200))
+    with pytest.raises(TableError, match="not a workbook that can be read"):
+        read_inventory(tmp_path / "list.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "km"),
+    [
+        ("Mile Marker", ["MP 20.5", "R10.0", "5L", ".5"], [32.992, 16.093, 8.047, 0.805]),
+        ("km", ["2,345", "2,346.5", "K2347+050", "MP 10", "12 km"], [2345, 2346.5, 2347.05, 16.093, 12]),
+        ("Milepost", ["1,200", "1,200.5"], [1931.213, 1932.017]),
+        ("Where", ["MM 10", "K7+250"], [16.093, 7.25]),
+    ],
+)
+def test_distances_along_a_route(tmp_path, header, cells, km):
+    text = f"id,url,{header}\n" + "".join(f'{n},{STILL},"{cell}"\n' for n, cell in enumerate(cells))
+    assert [camera.km for camera in read(tmp_path, text).cameras.values()] == km
+
+
+def test_a_distance_that_reads_two_ways_is_refused(tmp_path):
+    inventory = read(tmp_path, f'id,url,km\na,{STILL},"2,345"\nb,{STILL},7\n')
+    assert "km is '2,345', which is ambiguous" in inventory.faults[0]
+
+
+@pytest.mark.parametrize(("km", "warnings"), [(11.5, 0), (14, 0), (7, 1), (900, 1)])
+def test_km_that_disagrees_with_the_coordinates_draws_a_warning(tmp_path, km, warnings):
+    text = f"id,url,route,km,lat,lon\na,{STILL},A1,0,50,8\nb,{STILL},A1,{km},50.1,8\nc,{STILL},A2,1,60,8\n"
+    assert [each[:44] for each in read(tmp_path, text).warnings] == [
+        "km disagrees with the coordinates on A1: a a"
+    ] * warnings
+
+
+def test_coordinates_on_a_local_grid_are_not_taken_for_degrees(tmp_path):
+    inventory = read(tmp_path, f"X,Y,id,url\n3112000.5,1698000.5,a,{STILL}\n")
+    assert inventory.cameras["a"].latitude is None
+    assert "degrees were not found in X, Y" in inventory.warnings[0]
+
+
+def test_rival_columns_are_named_and_the_user_chooses(tmp_path):
+    text = f"Tag,Primary,Spare,Notes,Post\nq1,{STILL},{STILL}?2,new,10\n"
+    with pytest.raises(TableError, match="'Primary' or 'Spare' could be url"):
+        read(tmp_path, text)
+    inventory = read(tmp_path, text, url="spare", id="Tag", milepost="Post")
+    assert (inventory.cameras["q1"].url, inventory.cameras["q1"].km) == (f"{STILL}?2", 16.093)
+    assert inventory.columns == ["url: Spare", "id: Tag", "milepost: Post", "unused: Primary, Notes"]
+    with pytest.raises(TableError, match="has no column 'Third'"):
+        read(tmp_path, text, url="Third")
+    with pytest.raises(TableError, match="'link' is not a field"):
+        read(tmp_path, text, link="Spare")
+
+
+@pytest.mark.parametrize(("devices", "ids"), [("abb", ["a", "b"]), ("aabb", ["0", "1", "2", "3"])])
+def test_a_repeated_device_id_is_a_bad_row_unless_it_is_the_rule(tmp_path, devices, ids):
+    text = "OBJECTID,Device ID,URL\n" + "".join(f"{n},{each},{STILL}\n" for n, each in enumerate(devices))
+    assert list(read(tmp_path, text).cameras) == ids
+
+
+@settings(derandomize=True, deadline=None, max_examples=20)
+@given(st.permutations(["Mill / 9 St", "Mill 9 St", "Côte d'Azur 1", "", "???"]))
+def test_made_ids_do_not_depend_on_the_order_of_rows(tmp_path_factory, names):
+    def ids(names):
+        text = "Camera location,Camera URL\n" + "".join(f"{name},{STILL}?{len(name)}\n" for name in names)
+        return {camera.url: key for key, camera in read(tmp_path_factory.mktemp("a"), text).cameras.items()}
+
+    assert ids(names) == ids(sorted(names))
+    assert (len(ids(names)), ids(names)[f"{STILL}?13"]) == (5, "côte-d-azur-1")
+
+
+def test_files_and_headers_from_a_list(tmp_path):
+    text = f"id,url,ca_file,headers,alerts,simulated\na,{STILL},ca.pem,Referer: x | X-Key: y,No,TRUE\n"
+    camera = read(tmp_path, text).cameras["a"]
+    assert (camera.ca_file, camera.headers) == (tmp_path / "ca.pem", {"Referer": "x", "X-Key": "y"})
+    assert (camera.alerts, camera.simulated) == (False, True)
+
+
+def test_a_list_over_a_limit_is_refused_without_reading_on(tmp_path):
+    with pytest.raises(TableError, match="limit of 50000 cameras"):
+        read(tmp_path, "id,url\n" + "a,b\n" * 50_001 + '"never closed')
+    with (path := tmp_path / "big.csv").open("wb") as file:
+        file.truncate(10**8)
+    with pytest.raises(TableError, match="limit of 64 MiB"):
+        read_inventory(path)

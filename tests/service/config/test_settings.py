@@ -73,6 +73,20 @@ def test_a_cameras_video_file_is_found_beside_the_file_too(tmp_path):
     assert urls == [str(folder / "clip.mp4"), "rtsp://h/"]
 
 
+def test_a_cameras_authority_is_found_beside_the_file_too(tmp_path):
+    (folder := tmp_path / "etc").mkdir()
+    (folder / "site.toml").write_text("cameras = [{id='a', url='https://h/', ca_file='ca.pem'}]")
+    assert load_settings(folder / "site.toml").cameras[0].ca_file == folder / "ca.pem"
+
+
+def test_a_lists_url_is_secret_and_a_flag_overrides_one_column(config):
+    url = "https://127.0.0.1/cameras?key=hunter2"
+    config.write_text(f"inventory = '{url}'\n[columns]\nid = 'Tag'\nurl = 'A'", "utf-16")
+    settings = load_settings(columns={"url": "B"})
+    assert (settings.inventory.get_secret_value(), settings.columns) == (url, {"id": "Tag", "url": "B"})
+    assert "hunter2" not in repr(settings)
+
+
 def test_a_key_is_taken_without_the_line_break_that_a_secret_store_kept(monkeypatch):
     monkeypatch.setenv("FOGLINE_API_KEY", "hunter2\n")
     assert load_settings().api_key.get_secret_value() == "hunter2"
