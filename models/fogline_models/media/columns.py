@@ -57,7 +57,13 @@ def mostly(test: Callable[[str], object]) -> Holds:
 def recogniser(clues: Clues, given: Mapping[str, str]) -> Recognise:
     named = [clue for each in clues.values() for clue in each if clue.name != ANY_NAME]
     keys = set(map(column_key, given.values())) - {""}
-    return lambda name: 2 if column_key(name) in keys else any(clue.fits_name(name) for clue in named)
+
+    def recognise(name: str) -> int:
+        # A clue that must also see the cells is loose, and a camera called `stream1` would fit it.
+        weights = (1 if clue.holds else 2 for clue in named if clue.fits_name(name))
+        return 4 if column_key(name) in keys else max(weights, default=0)
+
+    return recognise
 
 
 def given_columns(options: Iterable[str]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -19,15 +20,15 @@ from fogline_models.media.sheets import Sheet
 _SEPARATORS = ",;\t|"
 _MAX_ROWS_ABOVE_HEADER = 50
 _BLANKS = frozenset({"", "-", "n/a", "#n/a", "null", "<null>", "not reported"})
-_DATA = re.compile(r"://|^\W?\d[\W\dTZ]*$")  # A URL, a number or a time, which no column is called.
+_FIGURES = re.compile(r"\W?\d[\W\dTZ]*")  # A number or a time.
 
-type Recognise = Callable[[str], int]  # How much a cell's text suggests that its line is the header.
+type Recognise = Callable[[str], int]  # How much a cell suggests a header: 1 a little, 2 plainly, 4 surely.
 
 
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """A column's name without case, spaces and punctuation: `Visibility (m)` is `visibility_m`."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name).casefold())
 
 
 class Column(NamedTuple):
@@ -116,7 +117,7 @@ def read_table(path: Path, required: Sequence[str | Collection[str]]) -> list[Ro
     """
     choices = [[names] if isinstance(names, str) else list(names) for names in required]
     wanted = {column_key(name) for names in choices for name in names}
-    table = parse_table(str(path), sheets.read_bytes(path), lambda name: 2 * (column_key(name) in wanted))
+    table = parse_table(str(path), sheets.read_bytes(path), lambda name: 4 * (column_key(name) in wanted))
     if twice := table.repeated & wanted:
         raise TableError(f"{path} has two columns named {min(twice)!r}")
     present = {column_key(column.name) for column in table.columns}
@@ -180,16 +181,14 @@ def _header_of(sheet: Sheet, recognise: Recognise) -> _Header:
     with suppress(TableError):  # The wrong separator can leave a quote open. The right one is read again.
         for place, (_, cells) in enumerate(itertools.islice(sheet.lines(), _MAX_ROWS_ABOVE_HEADER)):
             filled = [cell.strip() for cell in cells if cell.strip()]
-            words = [cell for cell in filled if not _DATA.search(cell)]
-            known = sum(
-                recognise(cell) for cell in words if len(cell) < 100 and not re.search("[;\t|]", cell)
-            )
+            names = [cell for cell in filled if len(cell) < 100 and not re.search("[;\t|]", cell)]
+            known = sum(map(recognise, names))
+            if any(map(_FIGURES.fullmatch, filled)):  # Seldom a header, though a column may be called 2026.
+                known = known // 2 if known > 3 else -1
+            if known < 0 or any("://" in cell for cell in filled):
+                continue
             header = _Header(sheet, cells, place, (known, len(filled)))
-            is_data = len(words) < len(filled) and known < 2
-            wins = header.rank > best.rank or (
-                known and header.rank == best.rank and header.keys != best.keys
-            )
-            if wins and not is_data:
+            if header.rank > best.rank or (known and header.rank == best.rank and header.keys != best.keys):
                 best = header
     return best
 

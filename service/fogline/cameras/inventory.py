@@ -24,6 +24,7 @@ from fogline_models.media.sheets import read_bytes
 from fogline_models.media.tables import Row, Table, column_key, parse_table
 
 MAX_BYTES = 64 * 2**20
+_POSITION_NAME = re.compile(r"^([xy](pos)?|long)$|coord|geom|easting|northing|latitude|longitude")
 
 type Source = Path | SecretStr  # A URL is secret, since services take their key in it.
 
@@ -56,7 +57,7 @@ def read_inventory(source: Source, given: Mapping[str, str] | None = None) -> In
         raise TableError("no row is a valid camera: " + "; ".join(inventory.faults[:5]))
     if not inventory.cameras and not isinstance(source, Path):
         raise TableError(f"the list at {table.where} is empty")
-    inventory.warnings = table.warnings + _position_warnings(columns, inventory)
+    inventory.warnings = _warnings(columns, inventory.cameras)
     return inventory
 
 
@@ -76,16 +77,15 @@ def _read_table(source: Source, given: Mapping[str, str]) -> Table:
     return parse_table(where, data, recogniser(CLUES, given), MAX_CAMERAS, MAX_BYTES)
 
 
-def _position_warnings(columns: Columns, inventory: Inventory) -> list[str]:
-    cameras = inventory.cameras.values()
-    warnings = positions.km_disagreements(cameras)
+def _warnings(columns: Columns, cameras: Mapping[str, Camera]) -> list[str]:
+    warnings = columns.table.warnings + positions.km_disagreements(cameras.values())
     if "postmile" in map(column_key, columns.found.get("milepost", ())):
         warnings.append("a postmile starts again in each county, so km is right only within one")
-    places = [
-        name for name in columns.unused() if re.match(r"[xy]$|.*(coord|geom|easting)", column_key(name))
-    ]
-    if places and all(camera.latitude is None for camera in cameras):
+    places = [name for name in columns.unused() if _POSITION_NAME.search(column_key(name))]
+    if places and all(None in (camera.latitude, camera.longitude) for camera in cameras.values()):
         warnings.append(f"no camera has a position, as degrees were not found in {', '.join(places)}")
+    if cameras and all(re.fullmatch(r"\d+\.(0|\d+E\+\d+)", key) for key in cameras):
+        warnings.append(f"ids such as {min(cameras)} are taken as written; has a spreadsheet changed them?")
     return warnings
 
 

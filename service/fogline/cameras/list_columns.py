@@ -99,12 +99,12 @@ CLUES: Clues = {
     ],
     "name": [
         *_each("name", "locationname"),
-        Clue(f"({_CAMERA}|device|display|common)(name|label|title)|(.*点位|设备)?名称", _words),
+        Clue(f"({_CAMERA}|device|equipment|display|common)(name|label|title)|(.*点位|设备)?名称", _words),
         Clue("title|label|(site|station)name|nom|nombre|naam|bezeichnung", _words),
         Clue(f"{_CAMERA}?location", _words),
         Clue("desc|descr|description", _words),
         Clue(f"({_CAMERA}|location|site)desc(r|ription)?", _words),
-        Clue(f"{_CAMERA}|site|intersection|views?description", _words),
+        Clue(f"{_CAMERA}|site|intersection|views?description|.* title", _words),
     ],
     "route": [
         Clue("route"),
@@ -142,7 +142,7 @@ CLUES: Clues = {
     "point": [Clue("geometry|wkt|thegeom|geom|shape|point", _points), Clue(ANY_NAME, _points)],
     "in_service": [Clue("inservice"), Clue("(is)?(active|enabled)", _flags)],
     "disabled": [Clue("(is)?disabled", _flags)],
-    "status": [Clue(f"({_CAMERA}|device)?status", _statuses)],
+    "status": [Clue(f"({_CAMERA}|device|current)?status", _statuses)],
 }
 
 

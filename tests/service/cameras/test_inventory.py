@@ -281,6 +281,23 @@ def test_made_ids_do_not_depend_on_the_order_of_rows(tmp_path_factory, names):
     assert (len(ids(names)), ids(names)[f"{STILL}?13"]) == (5, "côte-d-azur-1")
 
 
+@pytest.mark.parametrize("row", ["stream1,rtsp://host/a,image test", "video1,video1.mp4,still"])
+def test_a_row_that_sounds_like_a_header_is_a_row(tmp_path, row):
+    (tmp_path / "video1.mp4").touch()
+    assert len(read(tmp_path, f"id,url,notes\n{row}\n").cameras) == 1
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Côte Süd", "cp1252"), ("京沪高速无锡段", "gb18030")])
+def test_an_old_encoding_is_read_and_named(tmp_path, name, encoding):
+    (path := tmp_path / "list.csv").write_text(f"id,url,name\na,{STILL},{name}\n", encoding)
+    inventory = read_inventory(path)
+    assert (inventory.cameras["a"].name, encoding in inventory.warnings[0]) == (name, True)
+
+
+def test_ids_that_a_spreadsheet_made_into_numbers_draw_a_warning(tmp_path):
+    assert "ids such as 7.0" in read(tmp_path, f"id,url\n7.0,{STILL}\n").warnings[0]
+
+
 def test_files_and_headers_from_a_list(tmp_path):
     text = f"id,url,ca_file,headers,alerts,simulated\na,{STILL},ca.pem,Referer: x | X-Key: y,No,TRUE\n"
     camera = read(tmp_path, text).cameras["a"]

@@ -95,6 +95,8 @@ def test_written_labels_read_back_and_hold_no_formula(tmp_path):
         "13 Dec 2026 17:41",
         "202612131741",
         "46369.736806",
+        "46369 17:41",
+        "2026121317:41",
     ],
 )
 def test_times_as_spreadsheets_spell_them(cell):

@@ -46,6 +46,9 @@ class TimeColumn:
         """Raises ValueError. The result has a zone only if the cell does."""
         if _SPREADSHEET_DAYS.fullmatch(cell):
             return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell.replace(",", ".")) * 86_400))
+        days, _, clock = cell.partition(" ")
+        if _SPREADSHEET_DAYS.fullmatch(days):  # From a column of dates beside one of times.
+            return self.read(f"{self.read(days).date()} {clock}")
         if hourly := _HOURLY.fullmatch(cell):
             return datetime.fromisoformat("{}T{}{}".format(*hourly.groups("00")))
         if (_UNIX.fullmatch(cell) or _STAMP.fullmatch(cell)) and (stamped := time_in_name(cell)):
