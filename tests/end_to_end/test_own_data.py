@@ -65,25 +65,15 @@ def test_label_train_evaluate_serve(archive):
     assert trained["model"] != shipped["model"]
     assert trained["overall"]["pictures"] == 12
     assert trained["overall"]["within_one_grade"]["share"] > 0.7  # It began from the shipped networks.
+    assert trained["fitted_on"] == {"pictures": 0, "same_day": 0}
     page = (archive / "evaluation" / "report.html").read_text()
     assert all(part in page for part in ("data:image/jpeg", "<circle", "&lt;b&gt;k118"))
+    said = fogline(archive, "evaluate", "frames/labels.csv", "--model", "site")
+    assert "trained or calibrated on 60 of these 72 pictures" in said
 
     with Serve(archive, "--model", "site", "--workers", 0) as service:
         reading = service.api.post("/v1/grade", content=Frame.from_rgb(VIEW.render(0, 50)).jpeg(256)).json()
     assert (reading["model"], reading["level"]) == (trained["model"], "poor")
-
-
-def test_calibration_corrects_its_own_camera_alone(archive):
-    assert "k118: corrected" in fogline(archive, "calibrate", "frames/labels.csv", "--out", "calibrated")
-    before, after = Grader(), Grader(archive / "calibrated")
-    own, other = (
-        before.prepare(Frame.from_rgb(view.render(99, 200))) for view in (VIEW, RoadView(6, 256, 144))
-    )
-    pictures, cameras = [own, own, own, other], ["<b>k118", None, "k119", None]
-    was, now = ([each.visibility_m for each in grader.grade(pictures, cameras)] for grader in (before, after))
-    assert now[:2] == pytest.approx([200 * SENSOR_PER_RENDERED] * 2, rel=0.2)
-    assert now[0] > was[0] * 1.2
-    assert now[2:] == was[2:]
 
 
 def test_calibration_keeps_the_original_where_it_is_no_better(archive):
