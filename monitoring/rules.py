@@ -78,6 +78,16 @@ RULES = (
         description="Its alert stays in force, and cannot follow the fog. Check the road another way.",
     ),
     Rule(
+        "FoglineFogSuspected",
+        _by_camera("fogline_suspected_visibility_meters > bool 0 or fogline_camera_moved * 0"),
+        ">",
+        0,
+        wait="1m",
+        severity="warning",
+        summary="{{ .Labels.camera }} has moved, and seems to see fog",
+        description="fogline cannot judge its new view. Look at the camera's page in the console.",
+    ),
+    Rule(
         "FoglineCameraBlind",
         _by_camera("fogline_camera_up"),
         "<",

@@ -41,6 +41,15 @@ CASES = {
         K1 | {'fogline_alert_confirmed{camera="k1"}': "1 0 0 1"},
         {1: None, 2: AT_K1, 3: None},
     ),
+    "a moved camera that seems to see fog, but not one that has only moved": (
+        "FoglineFogSuspected",
+        K1
+        | {
+            'fogline_camera_moved{camera="k1"}': "1x9",
+            'fogline_suspected_visibility_meters{camera="k1"}': "_ _ 90 120 stale",
+        },
+        {1: None, 2: None, 3: AT_K1, 4: None},
+    ),
     "blind for long, but not for a moment": (
         "FoglineCameraBlind",
         K1 | {'fogline_camera_up{camera="k1"}': "0 0 1 0x5 1"},

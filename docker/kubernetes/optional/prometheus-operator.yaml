@@ -43,6 +43,16 @@ spec:
       annotations:
         summary: '{{ .Labels.camera }} has gone blind in fog'
         description: Its alert stays in force, and cannot follow the fog. Check the road another way.
+    - alert: FoglineFogSuspected
+      expr: (max by (camera) (fogline_suspected_visibility_meters > bool 0 or fogline_camera_moved * 0) * on (camera)
+        group_left (route) topk by (camera) (1, max by (camera, route) (fogline_camera_info))) > 0
+      for: 1m
+      labels:
+        service: fogline
+        severity: warning
+      annotations:
+        summary: '{{ .Labels.camera }} has moved, and seems to see fog'
+        description: fogline cannot judge its new view. Look at the camera's page in the console.
     - alert: FoglineCameraBlind
       expr: (max by (camera) (fogline_camera_up) * on (camera) group_left (route) topk by (camera) (1, max by (camera,
         route) (fogline_camera_info))) < 1

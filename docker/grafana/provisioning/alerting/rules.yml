@@ -82,6 +82,44 @@ groups:
     annotations:
       summary: '{{ .Labels.camera }} has gone blind in fog'
       description: Its alert stays in force, and cannot follow the fog. Check the road another way.
+  - uid: FoglineFogSuspected
+    title: FoglineFogSuspected
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: fogline-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: max by (camera) (fogline_suspected_visibility_meters > bool 0 or fogline_camera_moved * 0) * on (camera)
+          group_left (route) topk by (camera) (1, max by (camera, route) (fogline_camera_info))
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 1m
+    noDataState: OK
+    execErrState: KeepLast
+    labels:
+      service: fogline
+      severity: warning
+    annotations:
+      summary: '{{ .Labels.camera }} has moved, and seems to see fog'
+      description: fogline cannot judge its new view. Look at the camera's page in the console.
   - uid: FoglineCameraBlind
     title: FoglineCameraBlind
     condition: B
