@@ -1,8 +1,11 @@
+from contextlib import closing
+
 import pytest
 from hypothesis import settings
 
+from fogline.archive.database import SQLITE_FILE, Database
 from tests.support import clips
-from tests.support.servers import MediaMtx, RedisServer
+from tests.support.servers import MediaMtx, PostgresServer, RedisServer
 from tests.support.web import WebServer
 
 settings.register_profile(
@@ -32,6 +35,32 @@ def rtsp(tmp_path_factory, fog_clip, clear_clip):
 def redis_server(tmp_path):
     with RedisServer(tmp_path) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """For the setting of this name: None, or a new and empty database."""
+    return request.getfixturevalue("postgres").create_database() if request.param == "postgresql" else None
+
+
+@pytest.fixture
+def database(database_url, tmp_path):
+    with closing(Database(database_url or tmp_path / SQLITE_FILE)) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_default_data_dir(tmp_path_factory):
+    """A service that is given no data folder must not put its archive in the developer's own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
 
 
 @pytest.fixture

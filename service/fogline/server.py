@@ -15,6 +15,7 @@ from fogline.api.app import create_app
 from fogline.api.context import Service
 from fogline.api.housekeeping import Housekeeping
 from fogline.api.uploads import UploadGrader
+from fogline.archive.archive import Archive
 from fogline.cameras.reloading import CameraFiles
 from fogline.capture.network import tls_context
 from fogline.config.settings import Settings
@@ -55,11 +56,12 @@ def running(settings: Settings) -> Iterator[Running]:
         uploads = stack.enter_context(closing(UploadGrader(grader)))
         redis_url = settings.redis_url or SecretStr(stack.enter_context(embedded_redis(settings.data_dir)))
         store = stack.enter_context(closing(Store(redis_url.get_secret_value(), settings.retention)))
+        archive = stack.enter_context(closing(Archive(settings)))
         housekeeping = Housekeeping(store, files, settings, grader)
         housekeeping.step()
         for_workers = {"redis_url": redis_url, "cameras": (), "webhooks": {}}
         _start_workers(stack, settings.model_copy(update=for_workers))
-        service = Service(settings, store, uploads, housekeeping, Counters())
+        service = Service(settings, store, archive, uploads, housekeeping, Counters())
         api = _api_server(service)
         threads = [
             _in_thread(stack, lambda: api.run([listener]), stop=lambda: setattr(api, "should_exit", True)),

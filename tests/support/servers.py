@@ -1,10 +1,13 @@
-"""Redis, MediaMTX, Prometheus and Alertmanager on loopback."""
+"""Redis, PostgreSQL, MediaMTX, Prometheus and Alertmanager on loopback."""
 
 import json
+import os
 import shutil
 import signal
 import socket
 import subprocess
+import tempfile
+import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +15,8 @@ from typing import Any, Self
 from urllib.parse import quote
 
 import httpx
+import psutil
+import psycopg
 import redis
 
 from tests.support.waiting import eventually
@@ -34,6 +39,8 @@ def program(*names: str) -> str:
 
 
 class Server:
+    _user: str | None = None
+
     def __init__(self, command: list[str], folder: Path, port: int) -> None:
         self._command, self._folder, self.port = command, folder, port
         self.log = folder / f"server-{port}.log"
@@ -47,7 +54,9 @@ class Server:
 
     def start(self) -> None:
         with self.log.open("a") as log:
-            self._process = subprocess.Popen(self._command, cwd=self._folder, stdout=log, stderr=log)
+            self._process = subprocess.Popen(
+                self._command, cwd=self._folder, user=self._user, stdout=log, stderr=log
+            )
         eventually(self._is_listening, every_s=0.02)
 
     def kill(self) -> None:
@@ -105,6 +114,57 @@ class RedisSentinel(Server):
         )
         super().__init__([program("redis-server"), str(file), "--sentinel"], folder, port)
         self.client: Any = redis.Redis("127.0.0.1", port, password="watcher", decode_responses=True)
+
+
+class PostgresServer(Server):
+    """PostgreSQL refuses to run as root, so root runs it as nobody, in a folder that nobody can reach."""
+
+    def __init__(self) -> None:
+        port, folder = free_port(), Path(tempfile.mkdtemp(prefix="fogline-postgres-"))
+        (folder / "password").write_text(PASSWORD)
+        self._user = "nobody" if os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(folder, self._user)
+        options = "-D data -U fog --pwfile password --auth scram-sha-256 --no-sync -E UTF8 --locale C"
+        subprocess.run(
+            [program("initdb"), *options.split()],
+            cwd=folder,
+            user=self._user,
+            check=True,
+            capture_output=True,
+        )
+        self._url = f"postgresql://fog:{quote(PASSWORD, safe='')}@127.0.0.1:{port}"
+        options = f"-D data -h 127.0.0.1 -p {port} --unix_socket_directories= --fsync=off"
+        super().__init__([program("postgres"), *options.split()], folder, port)
+
+    def __exit__(self, *_: object) -> None:
+        self._process.send_signal(signal.SIGQUIT)  # Unlike a kill, this frees its shared memory.
+        self._process.wait()
+        shutil.rmtree(self._folder)
+
+    def start(self) -> None:
+        super().start()
+        eventually(self._takes_queries, every_s=0.05)
+
+    def kill(self) -> None:
+        self.hang()
+        family = psutil.Process(self._process.pid).children()
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        super().kill()
+        psutil.wait_procs(family, timeout=1)
+
+    def create_database(self) -> str:
+        name = f"fog_{uuid.uuid4().hex}"
+        with psycopg.connect(f"{self._url}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{self._url}/{name}"
+
+    def _takes_queries(self) -> bool:
+        with suppress(psycopg.OperationalError), psycopg.connect(f"{self._url}/postgres"):
+            return True
+        return False
 
 
 class MediaMtx(Server):

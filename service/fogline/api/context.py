@@ -12,6 +12,7 @@ from fastapi import Depends, Request, Response
 from fogline.alerts.reports import StoredPicture
 from fogline.api.housekeeping import Housekeeping
 from fogline.api.uploads import UploadGrader
+from fogline.archive.archive import Archive
 from fogline.config.settings import Settings
 from fogline.runtime.counters import Counters
 from fogline.runtime.errors import NotFoundError
@@ -22,6 +23,7 @@ from fogline.store.store import Store
 class Service:
     settings: Settings
     store: Store
+    archive: Archive
     uploads: UploadGrader
     housekeeping: Housekeeping
     counters: Counters

@@ -18,6 +18,10 @@ class StoreError(FoglineError):
     """Redis is out of reach, or holds data that this release cannot read."""
 
 
+class ArchiveError(StoreError):
+    """The database or the picture store is out of reach, or is from a newer release."""
+
+
 class NotFoundError(FoglineError):
     """There is no such camera, alert or picture."""
 

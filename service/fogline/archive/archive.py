@@ -1,0 +1,12 @@
+"""The archive as a whole: its parts on one database."""
+
+from fogline.archive.database import Database
+from fogline.config.settings import Settings
+
+
+class Archive:
+    def __init__(self, settings: Settings) -> None:
+        self.database = Database.of(settings)
+
+    def close(self) -> None:
+        self.database.close()

@@ -1,0 +1,196 @@
+"""The database, SQLite or PostgreSQL: connections, migrations, and failures as ArchiveErrors."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from fogline.config.settings import Settings
+from fogline.runtime.errors import ArchiveError, SettingsError
+
+SQLITE_FILE = "archive.sqlite"
+_MIGRATIONS = Path(__file__).with_name("migrations")
+_MIGRATION_LOCK = 0x666F676C  # Any number that no other program on the database locks.
+_TIMEOUT_S = 4
+_BUSY_TIMEOUT_S = 30
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+# Readiness needs no key and libpq's own words name the host and the user, so only these are passed on.
+_CAUSES = {
+    "authentication failed": "it refuses the user name or the password",
+    "does not exist": "it has no such database, user or table",
+    "permission denied": "its user may not make or change the tables",
+    "refused": "connection refused",
+    "timeout": "it does not answer in time",
+    "resolve host": "its host name is unknown",
+    "starting up": "it is still starting",
+    "read-only": "it takes no writes",
+    "No space left": "its disk is full",
+    "certificate": "its certificate is not trusted, or is for another name",
+}
+
+metadata = sa.MetaData(
+    naming_convention={"pk": "pk_%(table_name)s", "ix": "ix_%(table_name)s_%(column_0_N_name)s"}
+)
+# SQLite numbers rows by itself only in a column that is declared INTEGER, which there has 64 bits.
+Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+
+def to_ms(time: datetime) -> int:
+    return (time - _EPOCH) // _MILLISECOND
+
+
+def from_ms(time_ms: int) -> datetime:
+    return _EPOCH + time_ms * _MILLISECOND
+
+
+class UtcTime(sa.TypeDecorator[datetime]):
+    """Milliseconds since 1970, which both databases store and compare alike."""
+
+    impl = sa.BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> int | None:
+        return None if value is None else to_ms(value)
+
+    def process_result_value(self, value: int | None, dialect: sa.Dialect) -> datetime | None:
+        return None if value is None else from_ms(value)
+
+
+def upsert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+class Database:
+    """It connects and migrates at first use, so the service starts and alerts while its database is away."""
+
+    def __init__(self, location: Path | str) -> None:
+        self.file = location if isinstance(location, Path) else None
+        self._engine = _open_sqlite(location) if isinstance(location, Path) else _open_postgresql(location)
+        self._is_migrated = False
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        url = getattr(settings, "database_url", None)
+        return cls(url.get_secret_value() if url else settings.data_dir / SQLITE_FILE)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """Every query sees the database as it was at the first."""
+        self.migrate()
+        with self._transaction(writes=False) as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """One transaction, which is on disk when the block ends, and undone if the block raises."""
+        self.migrate()
+        with self._transaction(writes=True) as connection:
+            yield connection
+
+    def migrate(self, revision: str | None = None) -> None:
+        if self._is_migrated:
+            return
+        known = sorted(path.name.partition("_")[0] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
+        with self._transaction(writes=False) as connection:
+            found = revision_of(connection)
+        if found and found not in known:
+            raise ArchiveError(
+                f"the archive is at revision {found}, from a newer fogline; this one reads up to {known[-1]}"
+            )
+        if found != (revision or known[-1]):
+            with self._transaction(writes=True) as connection:
+                _upgrade(connection, revision or "head")
+        self._is_migrated = True
+
+    @contextmanager
+    def _transaction(self, writes: bool) -> Iterator[sa.Connection]:
+        try:
+            if self.file and not self.file.exists():
+                self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self.file.touch(0o600)
+        except OSError as error:
+            raise ArchiveError(f"the archive cannot be made in the data folder: {error.strerror}") from None
+        try:
+            with self._engine.connect() as connection:
+                if self.file:  # A writer that took its lock late would fail at once, where this one waits.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+                elif not writes:
+                    connection.execution_options(isolation_level="REPEATABLE READ")
+                yield connection
+                connection.commit()
+        except sa.exc.IntegrityError:
+            raise
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            raise ArchiveError(f"the archive is unavailable: {_cause(error)}") from error
+
+
+def revision_of(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    return revision
+
+
+def _upgrade(connection: sa.Connection, revision: str) -> None:
+    """In one transaction and under a lock, so a second API waits and then finds nothing to do."""
+    from alembic import command  # Slow to import, and seldom needed.
+    from alembic.config import Config
+
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    with _ALEMBIC:
+        command.upgrade(config, revision)
+
+
+_ALEMBIC = threading.Lock()  # Alembic keeps its context in module globals.
+
+
+def _open_sqlite(file: Path) -> sa.Engine:
+    options = {"timeout": _BUSY_TIMEOUT_S, "isolation_level": None}
+    url = sa.URL.create("sqlite", database=str(file))
+    engine = sa.create_engine(url, connect_args=options, max_overflow=-1, hide_parameters=True)
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA journal_size_limit = 67108864")
+
+    return engine
+
+
+def _open_postgresql(text: str) -> sa.Engine:
+    try:
+        url = sa.make_url(text)
+        if url.get_backend_name() not in ("postgresql", "postgres"):
+            raise ValueError
+    except sa.exc.ArgumentError, ValueError:
+        raise SettingsError(
+            "database_url is not a postgresql://USER:PASSWORD@HOST/NAME URL; percent-encode its password"
+        ) from None
+    timeouts = {"connect_timeout": str(_TIMEOUT_S), "tcp_user_timeout": "10000", "keepalives_idle": "10"}
+    url = url.set(drivername="postgresql+psycopg", query=timeouts | dict(url.query))
+    return sa.create_engine(url, pool_pre_ping=True, pool_timeout=_TIMEOUT_S, hide_parameters=True)
+
+
+def _cause(error: sa.exc.DBAPIError | sa.exc.TimeoutError) -> str:
+    if isinstance(error, sa.exc.TimeoutError):
+        return "every connection to it is busy"
+    if isinstance(error.orig, sqlite3.Error):
+        return str(error.orig)
+    known = (cause for words, cause in _CAUSES.items() if words in str(error.orig))
+    lost = isinstance(error, sa.exc.OperationalError)
+    return next(known, "the connection was lost" if lost else type(error.orig).__name__)
