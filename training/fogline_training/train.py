@@ -9,6 +9,8 @@ import torch
 
 from fogline_models.inference.bundle import Bundle, Manifest
 from fogline_training.data.fitted_record import FittedRecord
+from fogline_training.data.label import Label
+from fogline_training.data.stills import Still
 from fogline_training.errors import TrainingError
 from fogline_training.export.bundling import write_bundle
 from fogline_training.fitting import distributed
@@ -52,7 +54,10 @@ def export(run: Run) -> Manifest:
     pictures, visibility_m = zip(
         *((each.pixels, np.nan if each.fault else each.visibility_m) for each in shots), strict=True
     )
-    seen = [*plan.stills, *(plan.labelled.training + plan.labelled.calibration if plan.labelled else [])]
+    seen: list[Label | Still] = [
+        *plan.stills,
+        *(plan.labelled.training + plan.labelled.calibration if plan.labelled else []),
+    ]
     record = FittedRecord.of(Bundle.open(plan.start) if plan.start else None).including(seen)
     return write_bundle(run.out, networks, recipe, np.stack(pictures), np.array(visibility_m), record)
 

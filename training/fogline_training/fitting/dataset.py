@@ -14,6 +14,7 @@ from torch import Tensor
 
 from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels, resized
+from fogline_models.media.regions import Framing, crop_and_mask
 from fogline_models.reading import CLEAR_M, FAULTS
 from fogline_training.data.label import Label
 from fogline_training.data.seeds import Stream, generator
@@ -22,16 +23,19 @@ from fogline_training.synthetic import variation
 from fogline_training.synthetic.fields import Rng, chance, to_pixels
 from fogline_training.synthetic.pool import ShotCache
 from fogline_training.synthetic.renders import Renders
-from fogline_training.synthetic.shots import MAP_SIDE, Shot, perhaps_spoiled, zoom_window
+from fogline_training.synthetic.shots import MAP_SIDE, Shot, has_detail, perhaps_spoiled, zoom_window
 
 _UNKNOWN_MAP = np.zeros((1, 1), np.float32)
 _CACHED_PICTURES = 3000
 _ZOOMED_STILLS, _NEAR_THINGS, _GLOWING, _FLARED = 0.35, 0.15, 0.25, 0.12
 
 
-@lru_cache(_CACHED_PICTURES)
-def _read(path: Path, side: int) -> Pixels:
-    return Frame.from_file(path).rgb(side, side)
+def _load(label: Label, side: int) -> Pixels:
+    framing = label.framing or Framing()
+    return crop_and_mask(Frame.from_file(label.path), side, framing.roi, framing.masks)
+
+
+_load_cached = lru_cache(_CACHED_PICTURES)(_load)
 
 
 class Photographs:
@@ -53,7 +57,7 @@ class Photographs:
         ]
         size = recipe.input_size
         pixels = (
-            self._varied(label.path, rng, size * 3 // 2) if recipe.vary_pictures else _read(label.path, size)
+            self._varied(label, rng, size * 3 // 2) if recipe.vary_pictures else _load_cached(label, size)
         )
         pixels, fault = perhaps_spoiled(pixels, rng, recipe.fault_share)
         low_m, high_m = label.span_m
@@ -62,12 +66,13 @@ class Photographs:
         pixels = resized(pixels, size, size)
         return Shot(pixels, visibility_m, math.nan, _UNKNOWN_MAP, _UNKNOWN_MAP, fault, span_m)
 
-    def _varied(self, path: Path, rng: Rng, side: int) -> Pixels:
+    def _varied(self, label: Label, rng: Rng, side: int) -> Pixels:
         if chance(rng, self._zoomed_share):
             left, top, width, height = zoom_window(rng, 2 * side, 2 * side)
-            part = Frame.from_file(path).rgb(2 * side, 2 * side)[top : top + height, left : left + width]
-            return variation.as_another_camera(resized(part, side, side), rng)
-        return variation.as_another_camera(variation.reframe(_read(path, side), rng), rng)
+            part = _load(label, 2 * side)[top : top + height, left : left + width]
+            if has_detail(part / np.float32(255)):
+                return variation.as_another_camera(resized(part, side, side), rng)
+        return variation.as_another_camera(variation.reframe(_load_cached(label, side), rng), rng)
 
 
 @dataclass(frozen=True)

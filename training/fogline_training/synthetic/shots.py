@@ -10,7 +10,7 @@ from fogline_models.media.pixels import Floats, Pixels, resized
 from fogline_models.reading import Fault
 from fogline_training.synthetic import lighting, sensor
 from fogline_training.synthetic.faults import SPOILERS
-from fogline_training.synthetic.fields import Rng, chance, log_uniform, one_of, weighted
+from fogline_training.synthetic.fields import Rng, blurred, chance, log_uniform, luminance, one_of, weighted
 from fogline_training.synthetic.fog import random_fog, transmission, with_clouded_hill
 from fogline_training.synthetic.lens import through_lens
 from fogline_training.synthetic.overlays import with_overlays
@@ -18,13 +18,14 @@ from fogline_training.synthetic.scene import Light, Scene
 
 CLEAR_M = math.inf
 MAP_SIDE = 20
+_LEAST_DETAIL = 2 / 255
 _OVERSAMPLING = 1.4  # Cameras have more pixels than the networks, so flaws are made finer than their input.
 _WEATHER_M = {
     (20, 50): 6,
     (50, 100): 8,
-    (100, 200): 10,
-    (200, 500): 14,
-    (500, 1000): 16,
+    (100, 200): 11,
+    (200, 500): 20,
+    (500, 1000): 11,
     (1000, 2000): 7,
     (2000, 30_000): 19,
     None: 20,
@@ -57,6 +58,12 @@ def zoom_window(rng: Rng, width: int, height: int) -> tuple[int, int, int, int]:
     share = log_uniform(rng, 0.2, 0.6)
     left, top = rng.random() * width * (1 - share), rng.random() ** 0.5 * height * (1 - share)
     return int(left), int(top), int(width * share), int(height * share)
+
+
+def has_detail(picture: Floats) -> bool:
+    """A zoom with none looks like a whiteout, and must not teach that one is clear. From 0 to 1."""
+    grey = luminance(resized(picture, 48, 48))
+    return bool(np.quantile(abs(grey - blurred(grey, 0.03)), 0.75) > _LEAST_DETAIL)
 
 
 def framed(scene: Scene, rng: Rng, side: int) -> Scene:
@@ -98,7 +105,9 @@ def perhaps_spoiled(pixels: Pixels, rng: Rng, fault_share: float) -> tuple[Pixel
 
 def random_shot(scene: Scene, rng: Rng, size: int, visibility_m: float, fault_share: float = 0.0) -> Shot:
     if is_zoomed := chance(rng, 0.05 if visibility_m < 1000 else 0.14):
-        scene = scene.cropped(*zoom_window(rng, *scene.depth_m.shape[::-1]))
+        part = scene.cropped(*zoom_window(rng, *scene.depth_m.shape[::-1]))
+        if is_zoomed := has_detail(sensor.encoded(part.radiance.astype(np.float32))):
+            scene = part
     scene = framed(scene, rng, round(size * _OVERSAMPLING))
     # Fog that so short a view cannot show would teach that a bare road is fog.
     if is_zoomed and visibility_m > SEEN_PER_METRE_OF_VIEW * scene.view_m:
@@ -109,7 +118,7 @@ def random_shot(scene: Scene, rng: Rng, size: int, visibility_m: float, fault_sh
     if scene.light == Light.DAY and chance(rng, 0.1 if visibility_m < 1000 else 0.2):
         scene = relit(scene, rng, one_of(rng, [Light.TWILIGHT, Light.INFRARED, Light.NIGHT]))
     # From a high mast with a long lens, dense fog hides everything.
-    if visibility_m < 130 and chance(rng, 0.1):
+    if visibility_m < 130 and chance(rng, 0.15):
         scene = replace(
             scene,
             depth_m=np.where(scene.solid, scene.depth_m + visibility_m * rng.uniform(0.6, 2), scene.depth_m),
