@@ -77,14 +77,15 @@ install-dev: venv
 # The programs that the tests run: from PATH if they are there, and otherwise from Debian or conda-forge.
 found = $(shell PATH="$(CURDIR)/.tools/bin:$$PATH"; command -v $(1))
 missing = $(strip $(foreach tool,$(1),$(if $(call found,$(tool)),,$(tool))))
-FROM_CONDA := mediamtx redis-server docker-compose
+CONDA_PROGRAMS := mediamtx redis-server docker-compose postgres garage
+CONDA_PACKAGES := $(patsubst postgres,postgresql,$(CONDA_PROGRAMS))
 MISSING_FROM_DEBIAN = $(strip $(call missing,chromium prometheus) \
 	$(if $(call found,alertmanager),,$(call missing,prometheus-alertmanager)))
 
 tools: debian-tools conda-tools
 
 conda-tools: install-dev
-	$(if $(call missing,$(FROM_CONDA)),$(BIN)/python .ci/conda_tools.py .tools $(FROM_CONDA))
+	$(if $(call missing,$(CONDA_PROGRAMS)),$(BIN)/python .ci/conda_tools.py .tools $(CONDA_PACKAGES))
 
 debian-tools:
 	$(if $(MISSING_FROM_DEBIAN),@.ci/debian-tools $(MISSING_FROM_DEBIAN))
