@@ -172,7 +172,7 @@ class _Rows:
         """Never from the row's place, so that it lasts when the list is sorted or grows."""
         if (slug := self._slug(row)) and self._slugs[slug] == 1:
             return slug
-        without_login = re.sub(r"(?<=://).*@", "", url)
+        without_login = re.sub(r"^(\w+://).*@", r"\1", url)
         return f"{slug or 'camera'}-{hashlib.sha256(without_login.encode(errors='replace')).hexdigest()[:8]}"
 
     def _slug(self, row: Row) -> str:

@@ -10,7 +10,7 @@ from fogline_models.media.tables import Row, Table, column_key
 
 _SCHEMES = address.RTSP_SCHEMES + address.WEB_SCHEMES
 # Socrata writes `Camera 9 (http://...)`; pop-ups and spreadsheet formulas put the URL in quotes.
-_WRAPPED_URL = re.compile(r"""[("']((?:https?|rtsps?)://[^\s"'<>]+?)(?:["']|\)$)""", re.IGNORECASE)
+_WRAPPED_URL = re.compile(r"""[("']((?:https?|rtsps?)://[^\s"'<>(]+?)(?:["']|\)$)""", re.IGNORECASE)
 _NO_FEED = re.compile(r"[^?]*\.(html?|mp4|pdf)(\?.*)?", re.IGNORECASE)
 _NOT_LIVE = (
     r"reference|previous|\bago\b|replay|archive|thumb|icon|logo|page|website|\bweb\b|owner|credit|proxy"
