@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 
 from fogline_models.media.frames import Frame
@@ -52,3 +53,10 @@ def write_clip(
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels)))
         container.mux(stream.encode(None))
     return path
+
+
+def with_clock(pixels: Pixels, seconds: int, at: tuple[int, int] = (6, 20)) -> Pixels:
+    stamped, text = pixels.copy(), f"2027-01-05 05:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    for colour, thickness in [((0, 0, 0), 3), ((255, 255, 255), 1)]:
+        cv2.putText(stamped, text, at, cv2.FONT_HERSHEY_SIMPLEX, 0.6, colour, thickness)
+    return stamped

@@ -1,5 +1,6 @@
 """An HTTP server on loopback whose answers a test sets."""
 
+import ssl
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -14,13 +15,20 @@ class Reply:
     body: bytes | Iterable[bytes] = b""
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
+    is_raw: bool = False  # The body is the whole answer, with its status line and headers.
 
     def send(self, handler: BaseHTTPRequestHandler) -> None:
-        with suppress(ConnectionError):
-            handler.send_response_only(self.status)
-            for name, value in self.headers.items():
-                handler.send_header(name, value)
-            handler.end_headers()
+        headers = dict(self.headers)
+        if isinstance(self.body, bytes) and not self.is_raw:
+            headers["Content-Length"] = str(len(self.body))
+        else:
+            handler.close_connection = True
+        with suppress(OSError):
+            if not self.is_raw:
+                handler.send_response_only(self.status)
+                for name, value in headers.items():
+                    handler.send_header(name, value)
+                handler.end_headers()
             handler.wfile.writelines([self.body] if isinstance(self.body, bytes) else self.body)
 
 
@@ -29,12 +37,19 @@ class _Listener(ThreadingHTTPServer):
 
 
 class WebServer:
-    def __init__(self) -> None:
+    def __init__(self, tls: ssl.SSLContext | None = None, keep_alive: bool = False) -> None:
+        self.connections = 0
         self.routes: dict[str, Reply | Callable[[Message], Reply]] = {}
         self.requests: list[tuple[str, Message]] = []
         owner = self
 
         class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1" if keep_alive else "HTTP/1.0"
+
+            def handle(self) -> None:
+                owner.connections += 1
+                super().handle()
+
             def do_GET(self) -> None:
                 owner.requests.append((self.path, self.headers))
                 route = owner.routes.get(self.path.partition("?")[0], Reply(status=404))
@@ -42,6 +57,9 @@ class WebServer:
                 reply.send(self)
 
         self._server = _Listener(("127.0.0.1", 0), Handler)
+        self._origin = f"{'https://localhost' if tls else 'http://127.0.0.1'}:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
 
     def __enter__(self) -> Self:
@@ -52,4 +70,4 @@ class WebServer:
         self._server.server_close()
 
     def url(self, path: str) -> str:
-        return f"http://127.0.0.1:{self._server.server_port}{path}"
+        return self._origin + path

@@ -1,10 +1,17 @@
-"""When the next picture is due."""
+"""When the next picture is due, and when a camera that has failed is tried again."""
+
+import random
 
 HURRIED_S = 2.0
 _EARLY = 0.15  # Of the wait. A keyframe that comes a little early is better than the next one.
 # Fog that wavers around a limit asks for haste again and again, on every camera of a road at once.
 _MOST_HURRIED = 8
 _EARNED_PER_PICTURE = 0.25
+
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 1, 30
+# A few bad logins make some cameras lock a client out for 30 minutes.
+_FIRST_AFTER_REFUSAL_S, _LONGEST_AFTER_REFUSAL_S = 1200, 7200
+_REBOOT_S = 120
 
 
 class Cadence:
@@ -46,3 +53,33 @@ class Cadence:
             self._due_at = now
         self._due_at += self.interval_s
         self._taken_at = now
+
+
+class Retries:
+    def __init__(self) -> None:
+        self._failures = self._refusals = 0
+        self._login_has_worked = False
+        self.was_working = False
+
+    def worked(self) -> None:
+        self._failures = self._refusals = 0
+        self._login_has_worked = self.was_working = True
+
+    def delay_s(self, login_refused: bool) -> float:
+        """Jittered, so that cameras that failed together do not come back together."""
+        self.was_working = False
+        return self._longest_delay_s(login_refused) * random.uniform(0.5, 1)
+
+    def _longest_delay_s(self, login_refused: bool) -> float:
+        if not login_refused:
+            self._failures += 1
+            return _doubling(_FIRST_RETRY_S, _LONGEST_RETRY_S, self._failures)
+        if self._login_has_worked:  # A camera may refuse everyone while it starts up.
+            self._login_has_worked = False
+            return _REBOOT_S
+        self._refusals += 1
+        return _doubling(_FIRST_AFTER_REFUSAL_S, _LONGEST_AFTER_REFUSAL_S, self._refusals)
+
+
+def _doubling(first_s: float, longest_s: float, attempt: int) -> float:
+    return min(longest_s, first_s * 2.0 ** min(attempt - 1, 30))

@@ -1,7 +1,6 @@
 """Keeps one camera connected, on a thread of its own, and reports its pictures and its troubles."""
 
 import logging
-import random
 import threading
 import time
 import traceback
@@ -10,52 +9,25 @@ from contextlib import closing
 
 from fogline.alerts.reports import CaptureMessage, Sample, Trouble, Unchanged
 from fogline.alerts.status import expiry
-from fogline.cameras.address import RTSP_SCHEMES, WEB_SCHEMES, scheme_of
-from fogline.capture.file import FileSource
+from fogline.cameras.address import RTSP_SCHEMES, WEB_SCHEMES, check_no_hidden_login, scheme_of
+from fogline.capture.cadence import Retries
 from fogline.capture.http import HttpSource
+from fogline.capture.keyframes import FileSource
 from fogline.capture.opencv import OpenCvSource
 from fogline.capture.rtsp import RtspSource
 from fogline.capture.sampling import Sampling
-from fogline.capture.source import CaptureError, Idle, Picture, SamePicture, Source, UntilDue, unreachable
+from fogline.capture.source import (
+    CaptureError,
+    Idle,
+    LoginRefusedError,
+    Picture,
+    SamePicture,
+    Source,
+    UntilDue,
+    unreachable,
+)
 from fogline.runtime.clock import utc_now
 from fogline_models.errors import FoglineError
-
-_FIRST_S, _LONGEST_S = 1, 30
-# A few bad logins make some cameras lock a client out for 30 minutes.
-_FIRST_AFTER_REFUSAL_S, _LONGEST_AFTER_REFUSAL_S = 1200, 7200
-_REBOOT_S = 120
-
-
-class Retries:
-    def __init__(self, has_login: bool) -> None:
-        self._has_login = has_login
-        self._failures = self._refusals = 0
-        self._login_has_worked = False
-        self.was_working = False
-
-    def worked(self) -> None:
-        self._failures = self._refusals = 0
-        self._login_has_worked = self.was_working = True
-
-    def delay_s(self, login_refused: bool) -> float:
-        """Jittered, so that cameras that failed together do not come back together."""
-        self.was_working = False
-        return self._longest_delay_s(login_refused) * random.uniform(0.5, 1)
-
-    def _longest_delay_s(self, login_refused: bool) -> float:
-        if not (login_refused and self._has_login):
-            self._failures += 1
-            return _doubling(_FIRST_S, _LONGEST_S, self._failures)
-        if self._login_has_worked:  # A camera may refuse everyone while it starts up.
-            self._login_has_worked = False
-            return _REBOOT_S
-        self._refusals += 1
-        return _doubling(_FIRST_AFTER_REFUSAL_S, _LONGEST_AFTER_REFUSAL_S, self._refusals)
-
-
-def _doubling(first_s: float, longest_s: float, attempt: int) -> float:
-    return min(longest_s, first_s * 2.0 ** min(attempt - 1, 30))
-
 
 logger = logging.getLogger(__name__)
 
@@ -74,14 +46,21 @@ def source_for(sampling: Sampling) -> Source:
 
 
 class Feed(threading.Thread):
-    def __init__(self, sampling: Sampling, send: Callable[[CaptureMessage], None]) -> None:
+    def __init__(
+        self,
+        sampling: Sampling,
+        send: Callable[[CaptureMessage], None],
+        send_record: Callable[[bytes], None] = lambda _: None,
+    ) -> None:
+        """`send_record` gets the camera's freshness when that has changed, before the message it backs."""
         super().__init__(daemon=True)
         self.sampling, camera = sampling, sampling.camera
-        self._camera, self._send = camera, send
+        self._camera, self._send, self._send_record = camera, send, send_record
+        self.record: bytes | None = None
         self._source = source_for(self.sampling)
         self._stopping, self._wake = threading.Event(), threading.Event()
         self._expected_at = self._next_jpeg_at = time.monotonic()
-        self._retries = Retries(has_login=bool(camera.username))
+        self._retries = Retries()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -101,12 +80,13 @@ class Feed(threading.Thread):
             error = self._read_until_it_fails()
             self.sampling.freeze.disconnected()
             # One dropped connection is no news if the next works, and the last reading expires by itself.
-            if not (self._retries.was_working and error.state == "offline"):
+            if not (self._retries.was_working and error.state == "offline") or error.wait_s:
                 self._report(error)
-            self._wait(self._retries.delay_s(login_refused=error.state == "unauthorized"))
+            self._wait(error.wait_s + self._retries.delay_s(isinstance(error, LoginRefusedError)))
 
     def _read_until_it_fails(self) -> CaptureError:
         try:
+            check_no_hidden_login(self._camera.url)  # Release 0.2.0 stored such URLs.
             with closing(self._source.read()) as events:
                 for event in events:
                     if isinstance(event, Idle):
@@ -118,7 +98,8 @@ class Feed(threading.Thread):
                     if self._stopping.is_set():
                         break
         except CaptureError as error:
-            return CaptureError(error.state, str(error))  # Without the traceback, which holds the decoder.
+            error.__context__ = None
+            return error.with_traceback(None)  # Either would hold the decoder.
         except FoglineError as error:
             return CaptureError("offline", str(error))
         except OSError as error:
@@ -145,6 +126,9 @@ class Feed(threading.Thread):
         if self._stopping.is_set():
             return
         now = utc_now()
+        if (record := self.sampling.freshness.to_record()) != self.record:
+            self.record = record
+            self._send_record(record)
         if isinstance(event, CaptureError):
             self._send(Trouble(self._camera.id, now, event.state, str(event)))
             return
@@ -155,7 +139,7 @@ class Feed(threading.Thread):
             return
         reader, roi = self.sampling.facts.reader, self._camera.roi
         stamp = (self._camera.id, event.captured_at, expires_at)
-        self._send(Sample(*stamp, event.pixels, reader, roi, self._jpeg(event), event.digest))
+        self._send(Sample(*stamp, event.pixels, reader, roi, self._jpeg(event), refresh_s=event.refresh_s))
 
     def _jpeg(self, picture: Picture) -> bytes | None:
         # A snapshot can raise an alert alone, so there may be no second chance to get its picture.

@@ -1,98 +1,88 @@
-"""Tells a frozen picture from a still scene."""
+"""Whether a stream's picture is new, or frozen. It does no I/O, and is handed the time."""
 
 import math
-from collections import deque
-from collections.abc import Callable
-from typing import NamedTuple
+from datetime import datetime
 
-import cv2
-
-from fogline_models.media.pixels import Pixels, resized
+from fogline.capture.freshness import Freshness
+from fogline.capture.scene import Scene, look_closely, make_thumbnail
+from fogline_models.media.frames import Frame
+from fogline_models.media.pixels import Pixels
 
 FROZEN_AFTER_S = 16.0
-COMPARED_SIDE = 448
-_SPACING_S = 0.8  # Closer pictures may be one exposure sent twice.
-_MOVEMENT_LEVELS = 6  # More than coding one picture at another quality moves a thumbnail's pixel.
-_SAME_SIZE_BYTES = 8  # Identical keyframes still differ in their headers.
-# An encoder codes one detailed picture a little differently each time. These allow for that, and are less
-# than what the faintest sensor noise does. A bland picture, such as a whiteout, gets no allowance.
-_RECODED_SIZE = 0.01
-_RECODED_DETAIL = 0.07
-_BLAND_DETAIL = 1.0
-
-
-class _Keyframe(NamedTuple):
-    at: float
-    size_bytes: int
-    pixels: Callable[[], Pixels | None]
+_SHORT_ABSENCE_S = 30  # A scene that has moved within it is new, though nobody watched it move.
+# A frozen picture differs whenever its encoder changes quality, so a repeat outweighs several differences.
+_FIRST_DOUBT, _DOUBT_PER_REPEAT, _MOST_DOUBT = 2, 8, 32
+_PLAIN_DIFFERENCE = 10  # Counts as this many slight ones.
+_KEYFRAME_PATIENCE_S = 10
+_RAREST_KEYFRAMES_S = 120
 
 
 class FreezeDetector:
-    """Frozen means that nothing has moved for a while, and that successive keyframes have repeated.
+    """A picture is new if the scene has moved, or if sensor noise makes it differ from the last keyframe.
 
-    Sensor noise makes every keyframe of a quiet road or a whiteout differ. Frames between keyframes prove
-    nothing, since an encoder may copy them.
+    So a quiet road and a whiteout are new. Frames between keyframes prove little: an encoder may copy them.
     """
 
-    def __init__(self) -> None:
-        self._scene: Pixels | None = None
-        self._still_since = self._still_until = 0.0
-        self._is_bland, self._is_close = True, False
-        self._last: _Keyframe | None = None
-        self._repeats_at: deque[float] = deque(maxlen=2)
-
-    @property
-    def is_still(self) -> bool:
-        return self._still_until > self._still_since
-
-    def is_suspicious(self, now: float) -> bool:
-        return bool(self._repeats_at) and now - self._repeats_at[-1] < 2 * FROZEN_AFTER_S
-
-    def is_frozen(self, now: float) -> bool:
-        long_still = self._still_until - self._still_since >= FROZEN_AFTER_S
-        return long_still and len(self._repeats_at) == 2 and self._repeats_at[0] > now - 4 * FROZEN_AFTER_S
-
-    def see_picture(self, now: float, pixels: Pixels) -> None:
-        # Grey, because video keeps colour coarsely, and one picture's colours differ from size to size.
-        thumbnail = resized(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 32, 32)
-        if self._scene is None or cv2.absdiff(self._scene, thumbnail).max() > _MOVEMENT_LEVELS:
-            self._scene, self._still_since = thumbnail, now
-            self._repeats_at.clear()
-        elif not self.is_still:
-            self._is_bland = _detail(resized(pixels, 112, 112)) < 2 * _BLAND_DETAIL
-        self._still_until = now
-
-    def see_keyframe(self, now: float, size_bytes: int, pixels: Callable[[], Pixels | None]) -> None:
-        """`pixels` is called only in a still scene, and only if the coded size gives cause."""
-        last = self._last
-        if last and now - last.at < _SPACING_S:
-            return
-        self._last = _Keyframe(now, size_bytes, pixels)
-        slack_bytes = _SAME_SIZE_BYTES + (0 if self._is_bland else _RECODED_SIZE * size_bytes)
-        step_bytes = abs(size_bytes - last.size_bytes) if last else math.inf
-        # On a live road, two keyframes in a row are often about the same size by chance, and three seldom.
-        was_close, self._is_close = self._is_close, step_bytes <= slack_bytes
-        gives_cause = step_bytes <= _SAME_SIZE_BYTES or (was_close and self._is_close)
-        if last and self.is_still and (gives_cause or self.is_suspicious(now)):
-            before, current = last.pixels(), pixels()
-            self._last = _Keyframe(now, size_bytes, lambda: current)
-            if before is not None and current is not None:
-                if _is_one_picture(before, current):
-                    self._repeats_at.append(now)
-                self.see_picture(now, current)
+    def __init__(self, scene: Scene, freshness: Freshness, thumbnail_from_side: int) -> None:
+        """A frame is asked for at `thumbnail_from_side`, so give a size that is needed anyway."""
+        self._scene, self._freshness, self._side = scene, freshness, thumbnail_from_side
+        self._close_look: Pixels | None = None
+        self._looked_at = freshness.changed_at
+        self._keyframe_at: datetime | None = None
+        self._is_connected = self._was_refused = False
+        self.is_still = False
 
     def disconnected(self) -> None:
-        """The last keyframe's decoder is gone."""
-        self._last = None
+        self._is_connected = False
+
+    def has_changed_lately(self, now: datetime) -> bool:
+        return _seconds_since(self._freshness.changed_at, now) < _SHORT_ABSENCE_S
+
+    def is_frozen(self, now: datetime) -> bool:
+        has_repeated_twice = self._freshness.doubt > _FIRST_DOUBT + _DOUBT_PER_REPEAT
+        return has_repeated_twice and _seconds_since(self._freshness.changed_at, now) >= FROZEN_AFTER_S
+
+    def is_new(self, frame: Frame, now: datetime, is_keyframe: bool = True, is_video: bool = True) -> bool:
+        """After a refusal, show it the very next keyframe: only successive ones tell frozen from looped."""
+        freshness, thumbnail = self._freshness, make_thumbnail(frame.rgb(self._side, self._side))
+        has_moved = freshness.thumbnail is None or self._scene.has_moved(freshness.thumbnail, thumbnail)
+        was_watched = self._is_connected or _seconds_since(self._looked_at, now) < _SHORT_ABSENCE_S
+        if not self._is_connected:
+            self._keyframe_at = now
+        self._is_connected, self._looked_at, self.is_still = True, now, not (has_moved and was_watched)
+        if not was_watched or freshness.thumbnail is None:
+            # It may have frozen at any time since it was last seen, so this only starts the watch.
+            if has_moved:
+                freshness.thumbnail, freshness.changed_at, freshness.doubt = thumbnail, now, 0
+            freshness.doubt = max(freshness.doubt, _FIRST_DOUBT)
+            self._close_look, is_new = look_closely(frame), False
+        elif has_moved:
+            self._close_look, is_new = None, True
+        elif is_keyframe or _seconds_since(self._keyframe_at, now) > _RAREST_KEYFRAMES_S:
+            self._keyframe_at = now if is_keyframe else self._keyframe_at
+            is_new = self._differs_from_last(look_closely(frame), is_video)
+        else:
+            keyframes_are_rare = _seconds_since(self._keyframe_at, now) > _KEYFRAME_PATIENCE_S
+            return freshness.doubt <= (_FIRST_DOUBT if keyframes_are_rare else 0)
+        if is_new:
+            freshness.thumbnail, freshness.changed_at, freshness.doubt = thumbnail, now, 0
+        self._was_refused = not is_new
+        return is_new
+
+    def _differs_from_last(self, close_look: Pixels, is_video: bool) -> bool:
+        freshness, before, self._close_look = self._freshness, self._close_look, close_look
+        if before is None:
+            freshness.doubt = max(freshness.doubt, _FIRST_DOUBT)
+            return False
+        likeness = self._scene.compare(before, close_look, is_video)
+        if likeness == "repeated":
+            added = _DOUBT_PER_REPEAT if self._was_refused else _FIRST_DOUBT
+            freshness.doubt = min(freshness.doubt + added, _MOST_DOUBT)
+        else:
+            freshness.doubt = max(freshness.doubt - (_PLAIN_DIFFERENCE if likeness == "different" else 1), 0)
+        return freshness.doubt == 0
 
 
-def _is_one_picture(before: Pixels, current: Pixels) -> bool:
-    difference = cv2.absdiff(before, current)
-    something_small_moved = resized(difference, 112, 112).max() > 2 * _MOVEMENT_LEVELS
-    allowed = _RECODED_DETAIL * max(0, _detail(current) - _BLAND_DETAIL)
-    return bool(difference.mean() <= allowed and not something_small_moved)
-
-
-def _detail(pixels: Pixels) -> float:
-    """The mean step between a pixel and the one below, in levels."""
-    return float(cv2.absdiff(pixels[1:], pixels[:-1]).mean())
+def _seconds_since(time: datetime | None, now: datetime) -> float:
+    """Without sign, since a clock that is put back must not make an old time recent."""
+    return abs((now - time).total_seconds()) if time else math.inf

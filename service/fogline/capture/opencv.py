@@ -48,10 +48,10 @@ class OpenCvSource:
         pause = Idle(1 / (capture.get(cv2.CAP_PROP_FPS) or 25) if is_file else 0)
         while capture.grab():
             now = time.monotonic()
-            if sampling.freeze.is_still and capture.get(cv2.CAP_PROP_FRAME_TYPE) == ord("I"):
-                sampling.see_decoded_keyframe(now, _retrieved(capture))
-            if sampling.is_due(now) and (frame := _retrieved(capture)):
-                yield sampling.take(frame, now)
+            is_due, is_still = sampling.is_due(now), sampling.freeze.is_still
+            is_keyframe = (is_due or is_still) and capture.get(cv2.CAP_PROP_FRAME_TYPE) == ord("I")
+            if (is_due or is_keyframe) and (frame := _retrieve(capture)):
+                yield from sampling.offer(frame, now, is_keyframe)
             yield pause
 
     def _find_the_cause(self) -> None:
@@ -65,6 +65,6 @@ class OpenCvSource:
                 pass
 
 
-def _retrieved(capture: cv2.VideoCapture) -> Frame | None:
+def _retrieve(capture: cv2.VideoCapture) -> Frame | None:
     has_frame, bgr = capture.retrieve()
     return Frame.from_bgr(np.asarray(bgr, np.uint8)) if has_frame else None

@@ -1,6 +1,7 @@
-"""Watches one camera for two pictures, through the same feed as a worker, and says what it found."""
+"""Watches one camera, through the same feed as a worker, and says what it found."""
 
 import queue
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +17,8 @@ from fogline.views import pipeline
 from fogline_models.inference.grader import Grader
 from fogline_models.reading import Reading
 
-_FIRST_PICTURE_S = 40
+_FIRST_PICTURE_S = 50
+_grading = threading.Lock()  # Cameras are examined side by side, with one grader.
 _ADVICE = {
     "unauthorized": "Check the username and password. Some cameras lock a client out after a few bad logins.",
     "offline": "Check the address, port and path, and that this machine can reach the camera.",
@@ -31,7 +33,8 @@ class Findings:
     works: bool = False
 
 
-def examine(camera: Camera, interval_s: float, grader: Grader) -> Findings:
+def examine(camera: Camera, interval_s: float, grader: Grader, measure: bool = True) -> Findings:
+    """Unless it is to `measure` the cost, it stops at the first picture."""
     messages: queue.Queue[CaptureMessage] = queue.Queue()
     feed = Feed(Sampling(camera.paced(interval_s), grader.input_size), messages.put)
     findings = Findings({"camera": address.shown(camera.url)})
@@ -39,7 +42,7 @@ def examine(camera: Camera, interval_s: float, grader: Grader) -> Findings:
     try:
         outcome = _next(messages, camera, _FIRST_PICTURE_S + interval_s)
         if isinstance(outcome, Sample):
-            outcome = _measure(outcome, feed.sampling, messages, grader, findings)
+            outcome = _study(outcome, feed.sampling, messages if measure else None, grader, findings)
     finally:
         feed.stop()
         feed.join(2)
@@ -60,26 +63,28 @@ def _next(messages: queue.Queue[CaptureMessage], camera: Camera, timeout_s: floa
     return Trouble(camera.id, utc_now(), "stale", f"no picture came in {timeout_s:.0f} s")
 
 
-def _measure(
+def _study(
     first: Sample,
     sampling: Sampling,
-    messages: queue.Queue[CaptureMessage],
+    messages: queue.Queue[CaptureMessage] | None,
     grader: Grader,
     findings: Findings,
 ) -> CaptureMessage:
     """The cost is of one whole interval: grading the first picture, and reading on until the second."""
-    facts = sampling.facts
+    facts, interval_s = sampling.facts, sampling.cadence.interval_s
     started_at, cpu_before_s, bytes_before = time.monotonic(), time.process_time(), facts.received_bytes
-    reading = pipeline.grade(grader, [first])[0].reading
-    second = _next(messages, sampling.camera, 2 * sampling.cadence.interval_s + _FIRST_PICTURE_S)
-    elapsed_s = max(time.monotonic() - started_at, sampling.cadence.interval_s / 2)
-    cpu_ms = (time.process_time() - cpu_before_s) / elapsed_s * 1000
-    megabits = (facts.received_bytes - bytes_before) * 8 / 1e6 / elapsed_s
+    with _grading:
+        reading = pipeline.grade(grader, [first])[0].reading
+    second = _next(messages, sampling.camera, 2 * interval_s + _FIRST_PICTURE_S) if messages else first
     findings.lines |= dict(_stream_lines(sampling))
-    findings.lines["cost"] = (
-        f"{cpu_ms:.1f} ms of CPU a second and {megabits:.2f} Mb/s, over {elapsed_s:.0f} s"
-    )
-    findings.lines["reading"] = _described(reading)
+    if messages:
+        elapsed_s = max(time.monotonic() - started_at, interval_s / 2)
+        cpu_ms = (time.process_time() - cpu_before_s) / elapsed_s * 1000
+        megabits = (facts.received_bytes - bytes_before) * 8 / 1e6 / elapsed_s
+        findings.lines["cost"] = (
+            f"{cpu_ms:.1f} ms of CPU a second and {megabits:.2f} Mb/s, over {elapsed_s:.0f} s"
+        )
+    findings.lines["reading"] = _describe(reading)
     if reading.reason and not isinstance(second, Trouble):
         return Trouble(first.camera, utc_now(), "unusable", f"the picture is unusable: {reading.reason}")
     return second
@@ -96,11 +101,9 @@ def _stream_lines(sampling: Sampling) -> Iterator[tuple[str, str]]:
             "note",
             "Keyframes are too rare or not whole. A fixed keyframe interval on the camera costs far less.",
         )
-    if sampling.freeze.is_suspicious(time.monotonic()):
-        yield "warning", "Successive keyframes are identical: the picture may be frozen."
 
 
-def _described(reading: Reading) -> str:
+def _describe(reading: Reading) -> str:
     if reading.visibility_m is None:
         return f"unusable: {reading.reason}"
     if reading.grade is None:

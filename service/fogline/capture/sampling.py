@@ -1,19 +1,22 @@
-"""What a camera's readers remember from one connection to the next."""
+"""What a camera's readers share from one connection to the next, and which of a stream's frames they take."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
-from fogline.alerts.reports import LastSnapshot
 from fogline.cameras.camera import DEFAULT_INTERVAL_S, Camera
 from fogline.capture.cadence import Cadence
 from fogline.capture.decoder import Decode
-from fogline.capture.freeze import COMPARED_SIDE, FreezeDetector
-from fogline.capture.source import CaptureError, Picture
+from fogline.capture.freeze import FreezeDetector
+from fogline.capture.freshness import Freshness
+from fogline.capture.scene import Scene
+from fogline.capture.source import CaptureError, Events, Picture
 from fogline.runtime.clock import utc_now
-from fogline.views.pipeline import WHOLE, prepare
+from fogline.views.pipeline import prepare
 from fogline_models.media.frames import Frame
-from fogline_models.media.pixels import Pixels
+from fogline_models.media.regions import WHOLE
+
+_LOOK_AGAIN_S = 0.8  # After a picture that was not new. A sooner one may be the same exposure.
 
 
 @dataclass
@@ -32,43 +35,41 @@ class Sampling:
         input_size: int,
         decode: Decode = "cpu",
         first_share: float = 1,
-        last_snapshot: LastSnapshot | None = None,
+        record: bytes | None = None,
     ) -> None:
+        """`record` is the camera's stored freshness, from whoever read it before."""
         self.camera, self.decode = camera, decode
-        self.last_snapshot = last_snapshot  # From whoever read this camera before.
         self.cadence = Cadence(camera.interval_s or DEFAULT_INTERVAL_S, first_share)
-        self.freeze = FreezeDetector()
+        self.scene, self.freshness = Scene(camera), Freshness.from_record(record)
+        self.freeze = FreezeDetector(self.scene, self.freshness, input_size)
         self.facts = StreamFacts()
         self._input_size = input_size
-        self._was_frozen = False
+        self._look_again_at = self._report_frozen_at = 0.0
 
     @property
     def graded_share(self) -> float:
         left, top, right, bottom = self.camera.roi or WHOLE
         return min(right - left, bottom - top)
 
-    def picture(self, frame: Frame, captured_at: datetime) -> Picture:
+    def make_picture(self, frame: Frame, captured_at: datetime) -> Picture:
         self.facts.size = f"{frame.width}x{frame.height}"
         return Picture(frame, prepare(frame, self.camera, self._input_size), captured_at)
 
-    def see_keyframe(self, now: float, decoded: Callable[[], Frame | None], size_bytes: int) -> None:
-        def pixels() -> Pixels | None:
-            # Prepared, so that a mask can hide a clock that runs on over a frozen picture.
-            return prepare(frame, self.camera, COMPARED_SIDE) if (frame := decoded()) else None
-
-        self.freeze.see_keyframe(now, size_bytes, pixels)
-
-    def see_decoded_keyframe(self, now: float, frame: Frame | None) -> None:
-        self.see_keyframe(now, lambda: frame, size_bytes=0)
-
     def is_due(self, now: float) -> bool:
-        """A picture that has just frozen is reported without waiting for the interval."""
-        return self.cadence.is_due(now) or (not self._was_frozen and self.freeze.is_frozen(now))
+        """A picture stays due until one comes that is new."""
+        return now >= self._look_again_at and self.cadence.is_due(now)
 
-    def take(self, frame: Frame, now: float) -> Picture | CaptureError:
-        if self.cadence.is_due(now):
-            self.cadence.taken(now)
-        picture = self.picture(frame, utc_now())
-        self.freeze.see_picture(now, picture.pixels)
-        self._was_frozen = self.freeze.is_frozen(now)
-        return CaptureError("stale", "the picture is frozen") if self._was_frozen else picture
+    def offer(self, frame: Frame, now: float, is_keyframe: bool = True) -> Events:
+        """Gives a stream's frame if it is new and due, and a frozen stream's trouble once an interval."""
+        # The thumbnail and the grader's input then share one scaling.
+        frame, time = Frame(frame.width, frame.height, lru_cache(1)(frame.rgb)), utc_now()
+        if self.freeze.is_new(frame, time, is_keyframe, is_video=self.facts.codec != "mjpeg"):
+            self._report_frozen_at = 0
+            if self.cadence.is_due(now):
+                self.cadence.taken(now)
+                yield self.make_picture(frame, time)
+            return
+        self._look_again_at = now + _LOOK_AGAIN_S
+        if self.freeze.is_frozen(time) and now >= self._report_frozen_at:
+            self._report_frozen_at = now + self.cadence.interval_s
+            yield CaptureError("stale", "the picture is frozen")

@@ -1,110 +1,130 @@
-"""Snapshot URLs: whether a fetched picture is new, and when it was taken."""
+"""Whether a fetched snapshot is new, and when it was taken. It does no I/O, and is handed the time."""
 
 import hashlib
 import re
-from collections import deque
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
-import httpx
-
+from fogline.cameras.camera import CameraOptions
 from fogline.capture.sampling import Sampling
+from fogline.capture.scene import Scene, look_closely, make_thumbnail
 from fogline.capture.source import CaptureError, Picture, SamePicture
 from fogline_models.errors import PictureError
 from fogline_models.media.frames import Frame
 
-_VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
-_USUAL_REFRESH_S = 600
+_VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _REFRESHES_TO_STALE = 2.5
-_GAPS_TO_LEARN = 5
 _OLDER_ANSWERS_TO_STALE = 3
 _CLOCKS_AGREE = timedelta(seconds=10)
+_UNEDITED = Scene(CameraOptions())
 
 
 class Snapshots:
     def __init__(self, sampling: Sampling) -> None:
-        self._sampling = sampling
-        self._gaps_s: deque[float] = deque(maxlen=30)
-        self._digests: deque[bytes] = deque(maxlen=8)  # A cache may serve an older picture again.
-        self._view: str | None = None  # A digest of the last picture as it was graded.
+        self._sampling, self._freshness = sampling, sampling.freshness
+        self._body_digest: bytes | None = None
+        self._has_seen_latest = False  # This reader, rather than an earlier one, and so has had it graded.
         self._older_answers = 0  # In a row.
-        self._captured_at: datetime | None = None
+        self._looked_at = self._freshness.changed_at
         self._fault: str | None = None
-        self.conditions: dict[str, str] = {}
+        self.conditions: dict[str, str] = {}  # The next request's headers.
 
     def judge(
-        self, response: httpx.Response, body: bytes, now: datetime
+        self, body: bytes | None, headers: Mapping[str, str], now: datetime
     ) -> Picture | SamePicture | CaptureError:
-        picture = None
-        if response.status_code != 304:
-            picture = self._new_picture(body, now)
-            given = {} if self._fault else response.headers
-            self.conditions = {ask: given[name] for name, ask in _VALIDATORS.items() if name in given}
+        """`body` is None for Not Modified. The headers' names are in lower case."""
+        freshness, picture = self._freshness, None
+        if body is not None and (digest := hashlib.sha256(body).digest()) != self._body_digest:
+            self._body_digest, self._fault = digest, None
+            try:
+                picture = self._see(Frame.from_bytes(body), headers, now)
+            except PictureError as error:
+                self._fault = str(error)
         elif self._older_answers:
             self._older_answers += 1
-        if picture:
-            captured_at = self._capture_time(response.headers, now)
-            if self._captured_at:
-                self._gaps_s.append((captured_at - self._captured_at).total_seconds())
-            self._captured_at = captured_at
-        if self._fault or self._captured_at is None:
+        if body is not None:
+            given = {} if self._fault else headers
+            self.conditions = {ask: given[name] for name, ask in _VALIDATORS.items() if name in given}
+        if self._fault or freshness.changed_at is None:
             return CaptureError("unusable", self._fault or "the server sends no picture")
+        self._looked_at = now
+        if (now - freshness.changed_at).total_seconds() > self._stale_after_s():
+            freshness.is_stale = True
+        if freshness.is_stale:
+            since = f"{freshness.changed_at:%Y-%m-%d %H:%M} UTC"
+            return CaptureError("stale", f"the picture has not changed since {since}, as far as is known")
         if self._older_answers >= _OLDER_ANSWERS_TO_STALE:  # Such as a "camera unavailable" card seen before.
             return CaptureError("stale", "the server has gone back to an earlier picture")
-        if (now - self._captured_at).total_seconds() > self._stale_after_s():
-            return CaptureError(
-                "stale", f"the picture has not changed since {self._captured_at:%Y-%m-%d %H:%M} UTC"
-            )
-        return replace(picture, captured_at=self._captured_at) if picture else SamePicture(self._captured_at)
+        if picture is None:
+            return SamePicture(freshness.changed_at)
+        refresh_s = self._sampling.camera.refresh_s or freshness.usual_gap_s
+        return replace(picture, captured_at=freshness.changed_at, refresh_s=refresh_s)
 
     def _stale_after_s(self) -> float:
-        """A camera that is seen to change every few seconds is not given ten minutes."""
-        seen_s = 2 * max(self._gaps_s) + 10 if len(self._gaps_s) >= _GAPS_TO_LEARN else _USUAL_REFRESH_S
-        return _REFRESHES_TO_STALE * (self._sampling.camera.refresh_s or min(seen_s, _USUAL_REFRESH_S))
+        return _REFRESHES_TO_STALE * (self._sampling.camera.refresh_s or self._freshness.slowest_refresh_s)
 
-    def _new_picture(self, body: bytes, now: datetime) -> Picture | None:
-        self._fault = None
-        digest = hashlib.sha256(body).digest()
-        is_older = digest in self._digests and digest != self._digests[-1]
-        self._older_answers = self._older_answers + 1 if is_older else 0
-        if digest in self._digests:
+    def _see(self, frame: Frame, headers: Mapping[str, str], now: datetime) -> Picture | None:
+        """The picture, if it needs grading. Other bytes may differ only in their metadata or their clock."""
+        freshness, scene, close_look = self._freshness, self._sampling.scene, look_closely(frame)
+        thumbnail = make_thumbnail(close_look)
+        digests = _UNEDITED.digest(close_look), scene.digest(close_look)  # The first outlives an edit.
+        is_latest = not set(digests).isdisjoint(freshness.digests[-2:])
+        if not is_latest and not set(digests).isdisjoint(freshness.digests):
+            self._older_answers += 1
             return None
-        try:
-            picture = self._sampling.picture(Frame.from_bytes(body), now)
-        except PictureError as error:
-            self._fault = str(error)
+        self._older_answers = 0
+        is_first, self._has_seen_latest = not self._has_seen_latest, True
+        if freshness.thumbnail is None:
+            pixels = self._sampling.make_picture(frame, now).pixels
+            is_new = hashlib.sha256(pixels.tobytes()).hexdigest()[:16] != freshness.input_digest
+        else:
+            # An earlier reader's digests may be of other masks, so only movement proves a first picture new.
+            is_new = scene.has_moved(freshness.thumbnail, thumbnail) or not (is_latest or is_first)
+        if not (is_new or is_first):
             return None
-        # New bytes may differ only in their metadata, or in a clock under a mask.
-        last_view, self._view = self._view, hashlib.sha256(picture.pixels.tobytes()).hexdigest()[:16]
-        if self._view == last_view:
-            self._digests[-1] = digest
-            return None
-        self._digests.append(digest)
-        return replace(picture, digest=self._view)
+        if not is_latest:
+            freshness.add_digests(*digests)
+        freshness.thumbnail, freshness.input_digest = thumbnail, None
+        if is_new:
+            self._note_change(_stated_time(headers, now), now)
+        return self._sampling.make_picture(frame, now)
 
-    def _capture_time(self, headers: httpx.Headers, now: datetime) -> datetime:
-        """Last-Modified, corrected for the server's clock. A changed picture is newer than the last."""
-        last = self._sampling.last_snapshot
-        if last and last.digest == self._view and self._captured_at is None:
-            return last.captured_at  # A restart must not make a dead camera's picture new again.
-        if (modified := _time(headers, "Last-Modified")) is None:
-            return now
-        offset = now - (_time(headers, "Date") or now)
-        # Some caches pass on the origin's Date. The time since then is the picture's age, not a slow clock.
-        offset -= min(_time_in_cache(headers), max(offset, timedelta(0)))
-        captured_at = min(now, modified + offset if abs(offset) > _CLOCKS_AGREE else modified)
-        return now if self._captured_at and captured_at <= self._captured_at else captured_at
+    def _note_change(self, stated_at: datetime | None, now: datetime) -> None:
+        freshness, before = self._freshness, self._freshness.changed_at
+        if stated_at and before and stated_at <= before:  # A changed picture is newer than the last.
+            stated_at = None
+        if stated_at is None and self._may_have_frozen_unseen(now):
+            return
+        freshness.changed_at, freshness.is_stale = stated_at or now, False
+        if before and freshness.changed_at > before:
+            freshness.add_gap((freshness.changed_at - before).total_seconds())
+
+    def _may_have_frozen_unseen(self, now: datetime) -> bool:
+        """After a long absence, a camera whose pace is known has to be seen changing."""
+        sampling = self._sampling
+        if self._looked_at is None or not (sampling.camera.refresh_s or self._freshness.has_learnt_refresh):
+            return False
+        absent_s = (now - self._looked_at).total_seconds() - 2 * sampling.cadence.interval_s
+        return absent_s > self._stale_after_s()
 
 
-def _time_in_cache(headers: httpx.Headers) -> timedelta:
-    age = headers.get("Age", "")
-    return timedelta(seconds=int(age) if re.fullmatch(r"[0-9]{1,10}", age) else 0)
+def _stated_time(headers: Mapping[str, str], now: datetime) -> datetime | None:
+    """Last-Modified, corrected for the server's clock."""
+    if (modified := _parse_time(headers.get("last-modified", ""))) is None:
+        return None
+    offset = now - (_parse_time(headers.get("date", "")) or now)
+    # Some caches pass on the origin's Date. The time since then is the picture's age, not a slow clock.
+    age = headers.get("age", "")
+    in_cache = timedelta(seconds=int(age) if re.fullmatch(r"[0-9]{1,10}", age) else 0)
+    offset -= min(in_cache, max(offset, timedelta(0)))
+    return min(now, modified + offset if abs(offset) > _CLOCKS_AGREE else modified)
 
 
-def _time(headers: httpx.Headers, name: str) -> datetime | None:
+def _parse_time(text: str) -> datetime | None:
     try:
-        time = parsedate_to_datetime(headers.get(name, ""))
+        time = parsedate_to_datetime(text)
     except ValueError:
         return None
     return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)

@@ -19,7 +19,7 @@ class Picture:
     frame: Frame
     pixels: Pixels  # As the grader takes them.
     captured_at: datetime
-    digest: str | None = None  # Of a snapshot's pixels.
+    refresh_s: float | None = None  # How often a snapshot usually changes.
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,17 @@ class UntilDue:
 class CaptureError(FoglineError):
     """Raised, it ends the connection. Yielded, it is reported while the reader carries on."""
 
-    def __init__(self, state: TroubleState, detail: str) -> None:
+    def __init__(self, state: TroubleState, detail: str, wait_s: float = 0) -> None:
         super().__init__(detail)
         self.state: TroubleState = state
+        self.wait_s = wait_s  # What the server asked for.
+
+
+class LoginRefusedError(CaptureError):
+    """A login was sent, and refused. Trying again soon may get this machine locked out."""
+
+    def __init__(self, more: str = "") -> None:
+        super().__init__("unauthorized", f"the camera refused the login{more}")
 
 
 Events = Generator[Picture | SamePicture | Idle | UntilDue | CaptureError]
@@ -54,8 +62,8 @@ class Source(Protocol):
         """One connection. Every wait in it has a timeout, and only the thread that reads closes it."""
 
 
-def refused_login() -> CaptureError:
-    return CaptureError("unauthorized", "the camera refused the login")
+def login_wanted() -> CaptureError:
+    return CaptureError("unauthorized", "the camera asks for a login, and none is set")
 
 
 def untrusted(why: str) -> CaptureError:

@@ -1,102 +1,149 @@
-"""HTTP requests to a camera. Every hop is checked, and the login goes to the camera's own origin only."""
+"""HTTP requests to a camera. Every hop is checked, and secrets go to the camera's own origin only."""
 
-import time
+import socket
+import string
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Self
+from urllib.parse import quote, urljoin, urlsplit
 
-import httpx
+import pycurl
 
-from fogline.cameras.address import WEB_SCHEMES, resolve
+from fogline.cameras import address
 from fogline.cameras.camera import Camera
-from fogline.capture.network import tls_context
-from fogline.capture.source import TIMEOUT_S, CaptureError, refused_login, unreachable
+from fogline.capture.network import OLD_CIPHERS, authorities_file
+from fogline.capture.source import TIMEOUT_S, CaptureError, LoginRefusedError, login_wanted
+from fogline.capture.transfers import Transfer
 from fogline.runtime.errors import AddressError
-from fogline_models.media.pictures import MAX_BYTES
 
 _MAX_HOPS = 8
-_DOWNLOAD_S = 30
+_REDIRECTS = (301, 302, 303, 307, 308)
+_USUAL_WAIT_S, _LONGEST_WAIT_S = 60, 3600  # When a server asks for fewer requests.
+_CURRENT_CIPHERS = "ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES:DHE+AES:!aNULL:!SHA1:!aDSS:@SECLEVEL=2"
+_LOGIN_KINDS = pycurl.HTTPAUTH_BASIC | pycurl.HTTPAUTH_DIGEST
+_WANTS_HEADER = "it may want a token, or a header such as Referer"
 
 
-class _CheckedTransport(httpx.HTTPTransport):
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        if request.url.scheme not in WEB_SCHEMES:
-            raise AddressError("only http and https are followed")
-        *others, last = resolve(request.url.raw_host.decode())
-        for address in others:
-            try:
-                return self._send_to(address, request)
-            except httpx.ConnectError, httpx.ConnectTimeout:
-                continue
-        return self._send_to(last, request)
-
-    def _send_to(self, address: str, request: httpx.Request) -> httpx.Response:
-        extensions = request.extensions | {"sni_hostname": request.url.raw_host.decode()}
-        url = request.url.copy_with(host=address)
-        return super().handle_request(
-            httpx.Request("GET", url, headers=request.headers, extensions=extensions)
-        )
+class RefusedError(CaptureError):
+    """The server has answered, with a status that is no success."""
 
 
 class Web:
     def __init__(self, camera: Camera) -> None:
-        self._home = camera.url
-        self._login = camera.login()
-        self._auth: httpx.Auth | None = None
-        transport = _CheckedTransport(verify=tls_context(camera.verify_tls))
-        headers = {"User-Agent": "fogline", "Accept-Encoding": "identity"}
-        self._client = httpx.Client(transport=transport, timeout=TIMEOUT_S, headers=headers, trust_env=False)
+        self._camera, self._login = camera, camera.login()
+        self._login_kinds = _LOGIN_KINDS
+        self._sends_login = False  # Once asked for it, libcurl sends it unasked.
+        self._curl = _open_handle(camera)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._client.close()
+        self._curl.close()
 
     @contextmanager
-    def get(self, url: str, headers: Mapping[str, str] | None = None) -> Iterator[httpx.Response]:
-        """A successful or Not Modified response, its body unread."""
-        try:
-            with closing(self._follow(httpx.URL(url), headers)) as response:
-                if response.status_code in (401, 403) and self._is_home(response.url):
-                    raise refused_login()
-                if not response.is_success and response.status_code != 304:
-                    raise CaptureError(
-                        "offline", f"the server answered with HTTP status {response.status_code}"
-                    )
-                yield response
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
-            raise unreachable(error) from None
-
-    def _follow(self, url: httpx.URL, headers: Mapping[str, str] | None) -> httpx.Response:
-        """httpx's own following would read each redirect's body, however long."""
+    def get(self, url: str, headers: Mapping[str, str] | None = None) -> Iterator[Transfer]:
+        """A successful or Not Modified answer, its body unread."""
+        is_own_url = url == self._camera.url
         for _ in range(_MAX_HOPS):
-            request = self._client.build_request("GET", url, headers=headers)
-            response = self._client.send(
-                request, auth=self._auth if self._is_home(url) else None, stream=True
-            )
-            if response.next_request:
-                url = response.next_request.url
-            elif response.status_code == 401 and self._login and self._is_home(url) and self._auth is None:
-                is_digest = "digest" in response.headers.get("WWW-Authenticate", "").lower()
-                self._auth = httpx.DigestAuth(*self._login) if is_digest else httpx.BasicAuth(*self._login)
+            with closing(self._start(url, headers or {})) as answer:
+                self._sends_login |= answer.was_challenged
+                if 200 <= answer.status < 300 or answer.status == 304:
+                    yield answer
+                    return
+            if answer.status in _REDIRECTS and (location := answer.headers.get("location")):
+                url = join_url(url, quote(location, safe=string.punctuation, encoding="latin-1"))
+            elif self._should_offer_login(answer):
+                self._login_kinds, self._sends_login = pycurl.HTTPAUTH_BASIC, True
             else:
-                return response
-            response.close()
+                raise self._explain(answer, is_own_url)
         raise CaptureError("offline", "the server redirects too many times")
 
-    def _is_home(self, url: httpx.URL) -> bool:
-        home = httpx.URL(self._home)
-        return url.netloc == home.netloc and url.scheme in (home.scheme, "https")
+    def _start(self, url: str, headers: Mapping[str, str]) -> Transfer:
+        camera, curl = self._camera, self._curl
+        if address.scheme_of(url) not in address.WEB_SCHEMES:
+            raise AddressError("only http and https are followed")
+        if camera.proxy:  # It makes the connection, and may know names that this machine does not.
+            address.check_network_url(url)
+            with suppress(socket.gaierror):
+                address.resolve(urlsplit(url).hostname or "")
+        is_home = self._is_home(url)
+        sent = {**(camera.headers or {}), **headers} if is_home else headers
+        lines = [f"{name}: {value}".encode("latin-1") for name, value in sent.items()]
+        curl.setopt(pycurl.HTTPHEADER, lines or None)  # An empty list would leave the last ones in place.
+        if self._login:
+            for option, text in zip((pycurl.USERNAME, pycurl.PASSWORD), self._login, strict=True):
+                curl.setopt(option, text.encode() if is_home else None)
+            curl.setopt(pycurl.HTTPAUTH, self._login_kinds)
+        return Transfer(curl, quote(url, safe=string.punctuation), bool(camera.proxy))
+
+    def _is_home(self, url: str) -> bool:
+        scheme, _, place = address.origin(url).lower().partition("://")
+        home_scheme, _, home = address.origin(self._camera.url).lower().partition("://")
+        is_same_place = _without_usual_port(scheme, place) == _without_usual_port(home_scheme, home)
+        return is_same_place and scheme in (home_scheme, "https")
+
+    def _should_offer_login(self, answer: Transfer) -> bool:
+        """Some cameras want a basic login, and do not say so."""
+        is_silent = answer.status == 401 and "www-authenticate" not in answer.headers
+        return is_silent and bool(self._login) and not self._sends_login and self._is_home(answer.url)
+
+    def _explain(self, answer: Transfer, is_own_url: bool) -> CaptureError:
+        """Only the camera's own URL can refuse a login. What its playlists name expires with a session."""
+        status, is_home = answer.status, self._is_home(answer.url)
+        said = f"the server answered with HTTP status {status}"
+        asked_s = self._curl.getinfo(pycurl.RETRY_AFTER)
+        if status == 429 or (status == 503 and asked_s):
+            wait_s = min(asked_s or _USUAL_WAIT_S, _LONGEST_WAIT_S)
+            return CaptureError("offline", f"{said}, and is left alone for {wait_s} s", wait_s)
+        if status == 407:
+            return CaptureError("offline", "the proxy wants a login, or has refused the one in its URL")
+        if status not in (401, 403) or not is_own_url:
+            return RefusedError("offline", said)
+        if not is_home:
+            return RefusedError("offline", f"{said} on another host, which is sent no login or headers")
+        if self._sends_login:
+            is_asked = "www-authenticate" in answer.headers
+            return LoginRefusedError("" if is_asked else f" with HTTP status {status}, or {_WANTS_HEADER}")
+        if status == 403 or "www-authenticate" not in answer.headers:
+            return RefusedError("offline", f"{said} and asks for no login: {_WANTS_HEADER}")
+        if self._login:
+            return CaptureError("unauthorized", "the camera asks for a login that is not basic or digest")
+        return login_wanted()
 
 
-def read_body(response: httpx.Response) -> bytes:
-    body = bytearray()
-    deadline = time.monotonic() + _DOWNLOAD_S
-    for chunk in response.iter_bytes():
-        body += chunk
-        if len(body) > MAX_BYTES or time.monotonic() > deadline:
-            raise CaptureError(
-                "offline", f"the answer is over the limit of {MAX_BYTES // 2**20} MiB or {_DOWNLOAD_S} s"
-            )
-    return bytes(body)
+def join_url(base: str, reference: str) -> str:
+    try:
+        return urljoin(base, reference)
+    except ValueError:
+        raise AddressError("the server names a URL that is malformed") from None
+
+
+def _without_usual_port(scheme: str, place: str) -> str:
+    return place.removesuffix(":443" if scheme == "https" else ":80")
+
+
+def _open_handle(camera: Camera) -> pycurl.Curl:
+    curl = pycurl.Curl()
+    options: dict[int, object] = {
+        pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
+        pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
+        pycurl.USERAGENT: "fogline",
+        pycurl.ACCEPT_ENCODING: "identity",  # Which also unpacks what a server compresses unasked.
+        pycurl.COOKIEFILE: "",  # In memory: some HLS servers keep their session in a cookie.
+        pycurl.NOSIGNAL: True,
+        pycurl.CONNECTTIMEOUT_MS: round(TIMEOUT_S * 1000),
+        pycurl.PROXY: address.with_login(*address.split_login(camera.proxy or "")).encode(),
+        pycurl.NOPROXY: "",  # With the line above, this shuts out the proxy variables.
+        pycurl.CAPATH: None,  # Or libcurl parses the authorities again for each connection.
+        pycurl.CAINFO: authorities_file(camera.ca_file if camera.verify_tls else None).encode(),
+        pycurl.SSL_VERIFYPEER: camera.verify_tls,
+        pycurl.SSL_VERIFYHOST: 2 * camera.verify_tls,
+        pycurl.SSL_CIPHER_LIST: _CURRENT_CIPHERS if camera.verify_tls else OLD_CIPHERS,
+        pycurl.SSLVERSION: pycurl.SSLVERSION_TLSv1_2 if camera.verify_tls else pycurl.SSLVERSION_TLSv1_0,
+    }
+    if camera.proxy:
+        options[pycurl.PROXY_CAINFO] = authorities_file()
+    for option, value in options.items():
+        curl.setopt(option, value)
+    return curl

@@ -1,6 +1,7 @@
 """`fogline probe`."""
 
 import os
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -19,6 +20,11 @@ def probe(
     reader: Literal["auto", "opencv"] = "auto",
     transport: Literal["tcp", "udp"] = "tcp",
     verify_tls: bool = True,
+    header: Annotated[
+        list[str] | None, typer.Option(help="Such as 'Referer: https://roads.example/'.")
+    ] = None,
+    ca_file: Annotated[Path | None, typer.Option(help="The authority that signed its certificate.")] = None,
+    proxy: Annotated[str | None, typer.Option(help="The URL of an HTTP or SOCKS proxy.")] = None,
     interval: Interval = None,
     config: Config = None,
     model: Model = None,
@@ -44,6 +50,11 @@ def probe(
             reader=reader,
             transport=transport,
             verify_tls=verify_tls,
+            headers={
+                name: value.strip() for name, _, value in (each.partition(":") for each in header or ())
+            },
+            ca_file=ca_file,
+            proxy=proxy,
         )
     except ValidationError as error:
         raise FoglineError(describe_invalid(error)) from None

@@ -7,11 +7,12 @@ import threading
 import time
 from dataclasses import dataclass
 
+from fogline.cameras.camera import Camera
 from fogline.capture.feed import Feed
 from fogline.capture.sampling import Sampling
 from fogline.runtime.logs import configure_logging
 from fogline.runtime.processes import Parent
-from fogline.worker.orders import PULSE_S, CaptureSetup, Hurry, Orders
+from fogline.worker.pool import PULSE_S, CaptureSetup, Hurry, NewRecord, Orders
 
 logger = logging.getLogger(__name__)
 
@@ -31,11 +32,14 @@ class _Feeds:
             if old := self.running.pop(camera_id, None):
                 old.stop()
             if order:
-                (camera, last_snapshot), setup = order, self.setup
-                sampling = Sampling(camera, setup.input_size, setup.decode, random.random(), last_snapshot)
-                feed = Feed(sampling, self.parent.send)
-                self.running[camera_id] = feed
-                feed.start()
+                camera, record = order
+                self._start(camera, (old and old.record) or record)  # The order may have crossed a newer one.
+
+    def _start(self, camera: Camera, record: bytes | None) -> None:
+        sampling = Sampling(camera, self.setup.input_size, self.setup.decode, random.random(), record)
+        feed = Feed(sampling, self.parent.send, lambda new: self.parent.send(NewRecord(camera.id, new)))
+        self.running[camera.id] = feed
+        feed.start()
 
     def pulse(self) -> None:
         while not (stuck := [camera for camera, feed in self.running.copy().items() if feed.is_stuck()]):

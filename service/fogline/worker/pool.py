@@ -4,21 +4,47 @@ import logging
 import threading
 from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
+from typing import Literal, NamedTuple, Protocol
 
-from fogline.alerts.reports import CaptureMessage, LastSnapshot, Sample
+from fogline.alerts.reports import CaptureMessage
 from fogline.cameras.address import WEB_SCHEMES, scheme_of
 from fogline.cameras.camera import Camera
 from fogline.runtime.counters import Counters
 from fogline.runtime.processes import Child
-from fogline.worker.orders import PULSE_S, CaptureSetup, Hurry, Orders
 
 logger = logging.getLogger(__name__)
 
+# To a capture process: a camera to start or restart with its freshness record, or None to stop it.
+type Orders = dict[str, tuple[Camera, bytes | None] | None]
+type Hurry = frozenset[str]  # Cameras whose next picture is wanted soon.
+
+PULSE_S = 5
 # A process keeps up with 25 streams, or with 200 cameras that it only polls.
 _FULL_LOAD = 200
 _STREAM_LOAD = 8
 _SILENT_S = 12 * PULSE_S
+
+
+@dataclass(frozen=True)
+class CaptureSetup:
+    input_size: int
+    log_level: str
+    decode: Literal["cpu", "cuda"] = "cpu"
+
+
+class NewRecord(NamedTuple):
+    """From a capture process, among its cameras' messages."""
+
+    camera: str
+    record: bytes
+
+
+class Records(Protocol):
+    def get(self, camera: str, /) -> bytes | None: ...
+
+    def put(self, camera: str, record: bytes, /) -> None: ...
 
 
 def _load(camera: Camera) -> int:
@@ -30,12 +56,9 @@ def _load(camera: Camera) -> int:
 
 class _Process:
     def __init__(
-        self,
-        setup: CaptureSetup,
-        deliver: Callable[[CaptureMessage], None],
-        last_snapshots: dict[str, LastSnapshot | None],
+        self, setup: CaptureSetup, deliver: Callable[[CaptureMessage], None], records: Records
     ) -> None:
-        self._last_snapshots = last_snapshots
+        self._records = records
         self.cameras: dict[str, Camera] = {}
         self.load = 0
         self.child = Child("fogline.worker.capture_process", setup)
@@ -52,7 +75,7 @@ class _Process:
         if camera:
             self.cameras[camera_id] = camera
             self.load += _load(camera)
-        self._orders[camera_id] = (camera, self._last_snapshots.get(camera_id)) if camera else None
+        self._orders[camera_id] = (camera, self._records.get(camera_id)) if camera else None
 
     def send_orders(self) -> None:
         if self._orders:
@@ -67,11 +90,9 @@ class _Process:
     def _receive(self, deliver: Callable[[CaptureMessage], None]) -> None:
         with suppress(EOFError, OSError):
             while self.child.pipe.poll(_SILENT_S):
-                if message := self.child.pipe.recv():
-                    if isinstance(message, Sample) and message.digest:
-                        self._last_snapshots[message.camera] = LastSnapshot(
-                            message.digest, message.captured_at
-                        )
+                if isinstance(message := self.child.pipe.recv(), NewRecord):
+                    self._records.put(*message)
+                elif message:
                     deliver(message)
         self.child.process.kill()
 
@@ -82,10 +103,10 @@ class CapturePool:
         setup: CaptureSetup,
         max_processes: int,
         deliver: Callable[[CaptureMessage], None],
+        records: Records,
         counters: Counters,
     ) -> None:
-        self._last_snapshots: dict[str, LastSnapshot | None] = {}
-        self._start = partial(_Process, setup, deliver, self._last_snapshots)
+        self._start = partial(_Process, setup, deliver, records)
         self._max_processes = max_processes
         self._processes: list[_Process] = []
         self._counters = counters
@@ -104,14 +125,9 @@ class CapturePool:
             process.send_orders()
         self._retire([process for process in self._processes if not process.cameras])
 
-    def remember_only(self, cameras: Set[str], recalled: Mapping[str, LastSnapshot | None]) -> None:
-        for camera in set(self._last_snapshots) - cameras:
-            del self._last_snapshots[camera]
-        self._last_snapshots |= recalled
-
     def hurry(self, cameras: Set[str]) -> None:
         for process in self._processes:
-            if own := Hurry(camera for camera in cameras if camera in process.cameras):
+            if own := frozenset(camera for camera in cameras if camera in process.cameras):
                 process.child.send(own)
 
     def close(self) -> None:

@@ -22,28 +22,11 @@ from fogline.store.store import Rules, Store
 from fogline.worker.assignment import Assignment
 from fogline.worker.grading import Grading
 from fogline.worker.mailbox import Mailbox
-from fogline.worker.orders import CaptureSetup
 from fogline.worker.outbox import Outbox
-from fogline.worker.pool import CapturePool
+from fogline.worker.pool import CapturePool, CaptureSetup
+from fogline.worker.records import FreshnessRecords
 from fogline_models.errors import FoglineError
 from fogline_models.inference.grader import Grader
-
-_EVERY_S = 900
-_MOST_AT_ONCE = 20
-
-
-class HistoryTrimmer:
-    def __init__(self, history: HistoryStore) -> None:
-        self._history = history
-        self._due_at: dict[str, float] = {}
-
-    def catch_up(self, cameras: Collection[str]) -> None:
-        now = time.monotonic()
-        self._due_at = {each: self._due_at.get(each) or now + random.uniform(0, _EVERY_S) for each in cameras}
-        for camera in [camera for camera, due_at in self._due_at.items() if due_at <= now][:_MOST_AT_ONCE]:
-            self._history.thin_history(camera, utc_now())
-            self._due_at[camera] = now + _EVERY_S
-
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +34,27 @@ _ROUNDS_PER_LEASE = 4
 _REPORTS_PER_TRANSACTION = 200
 _RETRY_S = 0.5
 _DRAIN_S = 8
+_TRIM_EVERY_S = 900
+_MOST_TRIMMED_AT_ONCE = 20
+
+
+class HistoryTrimmer:
+    """Thins each camera's history now and then, a few cameras at a time."""
+
+    def __init__(self, history: HistoryStore) -> None:
+        self._history = history
+        self._due_at: dict[str, float] = {}
+
+    def catch_up(self, cameras: Collection[str]) -> None:
+        now = time.monotonic()
+        self._due_at = {
+            each: self._due_at.get(each) or now + random.uniform(0, _TRIM_EVERY_S) for each in cameras
+        }
+        for camera in [camera for camera, due_at in self._due_at.items() if due_at <= now][
+            :_MOST_TRIMMED_AT_ONCE
+        ]:
+            self._history.thin_history(camera, utc_now())
+            self._due_at[camera] = now + _TRIM_EVERY_S
 
 
 class Worker:
@@ -75,7 +79,10 @@ class Worker:
         )
         self._grading = Grading(self._grader, self._mailbox, self._outbox, self._counters)
         setup = CaptureSetup(self._grader.input_size, settings.log_level, settings.decode)
-        self._pool = CapturePool(setup, settings.max_capture_processes, self._mailbox.put, self._counters)
+        self._records = FreshnessRecords(self._store, self.id)
+        self._pool = CapturePool(
+            setup, settings.max_capture_processes, self._mailbox.put, self._records, self._counters
+        )
         self._assignment = Assignment(self._store.fleet, self.id, settings.lease_s)
         self._trimmer = HistoryTrimmer(self._store.history)
         self._cameras: dict[str, Camera] = {}
@@ -124,8 +131,7 @@ class Worker:
 
     def _recall(self, cameras: list[str]) -> None:
         """What the workers that had these cameras before knew of them."""
-        last_snapshots = [status.last_snapshot for status in self._store.statuses.read(cameras)]
-        self._pool.remember_only(self._assignment.held, dict(zip(cameras, last_snapshots, strict=True)))
+        self._records.recall(self._assignment.held)
         self._grading.remember_only(self._assignment.held, self._store.history.views.load(cameras))
 
     def _announce(self) -> None:
@@ -144,6 +150,7 @@ class Worker:
         reports, attachments = self._outbox.oldest(_REPORTS_PER_TRANSACTION, wait_s)
         if not reports:
             return
+        self._records.save()
         published = self._store.statuses.publish(self.id, list(reports.values()), attachments, self._fold)
         self._outbox.published(
             [n for n, report in reports.items() if report.camera not in published.refused], attachments
@@ -151,6 +158,7 @@ class Worker:
         self._pool.hurry(published.suspect)
         if published.refused:  # The next round either takes these leases back or drops the reports.
             self._next_round_at = 0
+            self._records.mark_unsaved()
         _log(published)
 
     def _fold(self, status: Status, report: Report) -> Change:
@@ -162,6 +170,7 @@ class Worker:
             logger.error("%s; readings are kept until it is back", error)
         self._in_outage = True
         self._assignment.lost_touch()
+        self._records.mark_unsaved()
         self._next_round_at = 0
         self._pool.run_only(self._cameras)
 

@@ -8,10 +8,10 @@ from fogline.capture.sampling import Sampling
 
 
 class Watched:
-    def __init__(self, url, interval_s=1, **options):
+    def __init__(self, url, interval_s=1, record=None, **options):
         self.messages = queue.Queue()
         camera = Camera(id="k1", url=str(url), interval_s=interval_s, **options)
-        self.feed = Feed(Sampling(camera, 64), self.messages.put)
+        self.feed = Feed(Sampling(camera, 64, record=record), self.messages.put)
         self.facts = self.feed.sampling.facts
         self.feed.start()
 

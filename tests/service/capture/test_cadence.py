@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fogline.capture.cadence import Cadence
-from fogline.capture.feed import Retries
+from fogline.capture.cadence import Cadence, Retries
 
 
 @given(interval_s=st.floats(1, 60), share=st.floats(0.05, 1))
@@ -24,7 +23,7 @@ def test_a_pause_is_not_made_up_for_with_a_burst():
 
 
 def test_reconnection_backs_off_with_jitter_to_a_limit_and_starts_over_after_a_picture():
-    retries = Retries(has_login=True)
+    retries = Retries()
     delays = [retries.delay_s(login_refused=False) for _ in range(2000)]
     assert delays[0] <= 1 < delays[3]
     assert len(set(delays)) == 2000
@@ -33,13 +32,12 @@ def test_reconnection_backs_off_with_jitter_to_a_limit_and_starts_over_after_a_p
     assert retries.delay_s(login_refused=False) <= 1
 
 
-def test_a_refused_login_waits_long_unless_it_has_just_worked_or_there_is_none():
-    retries = Retries(has_login=True)
+def test_a_refused_login_waits_long_unless_it_has_just_worked():
+    retries = Retries()
     assert retries.delay_s(login_refused=True) >= 600
     retries.worked()
     assert retries.delay_s(login_refused=True) <= 120
     assert retries.delay_s(login_refused=True) >= 600
-    assert Retries(has_login=False).delay_s(login_refused=True) <= 1
 
 
 def test_haste_brings_one_picture_forward_and_the_interval_starts_from_it():

@@ -1,6 +1,7 @@
 import queue
 import socket
 import socketserver
+import ssl
 import threading
 from contextlib import contextmanager
 
@@ -81,7 +82,9 @@ def odd(tmp_path_factory):
         "open-refresh": clips.write_clip(
             folder / "refresh.mp4", clips.traffic(clips.CLEAR_M, 20), tuning="keyint=10:intra-refresh=1"
         ),
-        "open-frozen": clips.write_clip(folder / "frozen.mp4", [clips.road(clips.CLEAR_M)] * 200),
+        "open-frozen": clips.write_clip(
+            folder / "frozen.mp4", (clips.with_clock(clips.road(clips.CLEAR_M), n // 10) for n in range(200))
+        ),
         "open-quiet": clips.write_clip(
             folder / "q.mp4", [clips.noisy(clips.road(2000), n) for n in range(30)]
         ),
@@ -109,8 +112,12 @@ def test_the_reader_decodes_every_frame_when_keyframes_are_rare_or_not_whole(odd
 def test_a_frozen_picture_is_stale_but_a_quiet_road_and_a_whiteout_are_not(odd, watch, monkeypatch):
     monkeypatch.setattr(freeze, "FROZEN_AFTER_S", 4)
     still = [watch(odd.url(path)) for path in ("open-quiet", "open-whiteout")]
-    for frozen in [watch(odd.url("open-frozen"), reader=reader) for reader in ("auto", "opencv")]:
+    options = [{}, {"reader": "opencv"}, {"masks": [(0, 0, 0.4, 0.08)]}]
+    for frozen in [watch(odd.url("open-frozen"), **each) for each in options]:
         assert frozen.until(Trouble, most=40, state="stale").detail == "the picture is frozen"
+    frozen.feed.stop()
+    restarted = watch(odd.url("open-frozen"), record=frozen.feed.record)
+    assert [restarted.next().detail for _ in range(2)] == ["the picture is frozen"] * 2
     assert all(isinstance(camera.next(), Sample) for camera in still for _ in range(8))
 
 
@@ -197,6 +204,30 @@ def test_rtsps_checks_the_certificate_unless_told_not_to(tmp_path, clear_clip, w
         assert shows_the_road(watch(url, origin="api").next())
 
 
+@pytest.mark.parametrize("verify_tls", [True, False])
+def test_rtsps_given_over_rest_names_the_server_that_it_wants(tmp_path, monkeypatch, verify_tls):
+    authority, context, names, asked = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), [], []
+    authority.issue_cert("localhost").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    context.sni_callback = lambda _, name, __: names.append(name)
+
+    class Refuser(socketserver.StreamRequestHandler):
+        def handle(self):
+            asked.append(self.rfile.readline())
+            self.wfile.write(b"RTSP/1.0 401 Unauthorized\r\nCSeq: 1\r\n\r\n")
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Refuser) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        url = f"rtsps://localhost:{server.server_address[1]}/road"
+        camera = Camera(id="k1", url=url, origin="api", verify_tls=verify_tls)
+        with pytest.raises(CaptureError, match="none is set"), rtsp_module.open_rtsp(camera):
+            pass
+        server.shutdown()
+    assert (names, asked[0][:7]) == (["localhost"], b"OPTIONS")
+
+
 @contextmanager
 def redirecting(location):
     """An RTSP server that redirects to `location`, which may name its port. Gives its URL and requests."""
@@ -259,8 +290,8 @@ def test_h265_that_has_lost_its_keyframe_gives_no_picture_rather_than_grey(tmp_p
 
 
 def test_suspected_fog_does_not_wait_for_a_rare_keyframe(tmp_path, watch):
-    ramp = (np.full((96, 96, 3), 4 * number, np.uint8) for number in range(5 * clips.FPS))
+    ramp = (np.full((96, 96, 3), 2 * number, np.uint8) for number in range(10 * clips.FPS))
     camera = watch(clips.write_clip(tmp_path / "a.mp4", ramp, tuning="keyint=50"), interval_s=4.5)
-    assert [camera.until(Sample).pixels.mean() < 10 for _ in range(2)] == [True, True]
+    assert camera.next().pixels.mean() == pytest.approx(100, abs=3)  # The second keyframe.
     camera.feed.hurry()
-    assert camera.until(Sample).pixels.mean() > 10
+    assert camera.next().pixels.mean() > 110

@@ -6,10 +6,13 @@ import psutil
 from fogline.alerts.reports import Sample
 from fogline.cameras.camera import Camera
 from fogline.runtime.counters import Counters
-from fogline.worker.orders import CaptureSetup
-from fogline.worker.pool import CapturePool
+from fogline.worker.pool import CapturePool, CaptureSetup
 from tests.support.servers import PASSWORD
 from tests.support.waiting import eventually
+
+
+class Records(dict):
+    put = dict.__setitem__
 
 
 def capture_processes():
@@ -29,7 +32,7 @@ def test_a_process_that_dies_is_replaced_by_two_and_an_idle_one_ends(rtsp):
             seen |= {message.camera} if isinstance(message, Sample) else set()
         return True
 
-    with closing(CapturePool(CaptureSetup(64, "info"), 4, messages.put, counters)) as pool:
+    with closing(CapturePool(CaptureSetup(64, "info"), 4, messages.put, Records(), counters)) as pool:
         pool.run_only(cameras)
         assert both_give_pictures()
         (process,) = capture_processes()
@@ -46,7 +49,7 @@ def test_a_process_that_dies_is_replaced_by_two_and_an_idle_one_ends(rtsp):
 def test_a_process_that_hangs_is_killed(monkeypatch):
     monkeypatch.setattr("fogline.worker.pool._SILENT_S", 1)
     cameras, counters = {"k1": Camera(id="k1", url="rtsp://127.0.0.1:1/a")}, Counters()
-    with closing(CapturePool(CaptureSetup(64, "info"), 4, lambda _: None, counters)) as pool:
+    with closing(CapturePool(CaptureSetup(64, "info"), 4, lambda _: None, Records(), counters)) as pool:
         pool.run_only(cameras)
         (process,) = eventually(capture_processes, every_s=0.01)
         process.suspend()
