@@ -117,6 +117,20 @@ def test_it_is_applied_on_the_region_that_it_was_fitted_on(folder, read_m, tmp_p
     assert (calibrated["fitted_on"], "flatter" in said) == ({"pictures": 0, "same_day": 0}, False)
 
 
+def test_grade_and_replay_agree_on_a_calibrated_camera_with_a_region(folder, tmp_path):
+    label = list(archived(tmp_path, FRAMED, "framed", [4]))[5]
+    write_labels(tmp_path / "one.csv", [label])
+    commands = [
+        ["grade", label.path, "--camera", "framed"],
+        ["replay", tmp_path / "one.csv", "--config", folder / "s.toml"],
+    ]
+    graded, replayed = (
+        json.loads(fogline(*each, "--json", "--model", folder / "site").splitlines()[0]) for each in commands
+    )
+    assert graded["visibility_m"] == pytest.approx(label.measured_m, rel=0.35)
+    assert (graded["visibility_m"], graded["region"]) == (replayed["visibility_m"], replayed["region"])
+
+
 def test_the_settings_region_wins_over_the_labels(folder, tmp_path):
     labels = list(archived(tmp_path, FRAMED, "framed", [4], framing=Framing()))
     whole, cropped = (
