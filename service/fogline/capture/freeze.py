@@ -71,8 +71,7 @@ class FreezeDetector:
 
     def _differs_from_last(self, close_look: Pixels, is_video: bool) -> bool:
         freshness, before, self._close_look = self._freshness, self._close_look, close_look
-        if before is None:
-            freshness.doubt = max(freshness.doubt, _FIRST_DOUBT)
+        if before is None:  # A scene that moves is spared the close look.
             return False
         likeness = self._scene.compare(before, close_look, is_video)
         if likeness == "repeated":

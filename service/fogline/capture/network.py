@@ -1,6 +1,8 @@
 """Whom connections to cameras and to webhooks trust."""
 
+import logging
 import os
+import threading
 import ssl
 import tempfile
 from functools import cache
@@ -11,7 +13,10 @@ import certifi
 
 from fogline.runtime.errors import SettingsError
 
+logger = logging.getLogger(__name__)
+
 OLD_CIPHERS = "ALL:!aNULL:@SECLEVEL=0"  # Only for a camera whose certificate goes unchecked anyway.
+_joining = threading.Lock()
 
 
 def authorities_file(ca_file: Path | None = None) -> str:
@@ -22,15 +27,21 @@ def authorities_file(ca_file: Path | None = None) -> str:
     system = ssl.get_default_verify_paths().openssl_cafile
     public = system if Path(system).is_file() else certifi.where()
     own = os.environ.get("SSL_CERT_FILE")
-    return f"/dev/fd/{_join_certificates(public, own).fileno()}" if own else public
+    with _joining:  # A file made twice over would be closed under its first user.
+        joined = _join_certificates(public, own) if own else None
+    return f"/dev/fd/{joined.fileno()}" if joined else public
 
 
 @cache
-def _join_certificates(public: str, own: str) -> IO[bytes]:
+def _join_certificates(public: str, own: str) -> IO[bytes] | None:
     """libcurl and FFmpeg each take one file. This one has no name, so a killed process leaves nothing."""
-    certificates = _read_certificates(Path(own), "SSL_CERT_FILE") + b"\n" + Path(public).read_bytes()
+    try:
+        certificates = _read_certificates(Path(own), "SSL_CERT_FILE")
+    except SettingsError as error:  # Other programs share the variable, and most peers do without it.
+        logger.warning("%s, so only the public authorities are trusted", error)
+        return None
     joined = tempfile.TemporaryFile()  # noqa: SIM115  It is open for as long as the process lives.
-    joined.write(certificates)
+    joined.write(certificates + b"\n" + Path(public).read_bytes())
     joined.flush()
     return joined
 

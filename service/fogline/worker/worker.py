@@ -50,9 +50,8 @@ class HistoryTrimmer:
         self._due_at = {
             each: self._due_at.get(each) or now + random.uniform(0, _TRIM_EVERY_S) for each in cameras
         }
-        for camera in [camera for camera, due_at in self._due_at.items() if due_at <= now][
-            :_MOST_TRIMMED_AT_ONCE
-        ]:
+        due = [camera for camera, due_at in self._due_at.items() if due_at <= now]
+        for camera in due[:_MOST_TRIMMED_AT_ONCE]:
             self._history.thin_history(camera, utc_now())
             self._due_at[camera] = now + _TRIM_EVERY_S
 

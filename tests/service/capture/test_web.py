@@ -270,6 +270,8 @@ def test_ssl_cert_file_adds_to_the_public_authorities(tmp_path, monkeypatch):
     trustme.CA().cert_pem.write_to_path(tmp_path / "own.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "own.pem"))
     assert network.tls_context().cert_store_stats()["x509"] == public + 1 > 50
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    assert network.tls_context().cert_store_stats()["x509"] == public
 
 
 def test_a_ca_file_that_is_missing_is_named(web, watch, tmp_path):
