@@ -22,6 +22,7 @@ _NOISE = 0.002  # Contrast that a bare patch of picture has anyway.
 _MARKED = 0.02  # A cell needs this much contrast in clear air for its loss to be measured.
 _DARKER = 0.85
 _INNER = np.s_[1:-1, 1:-1]  # Borders, banners and logos stay when the camera moves.
+_BY_DISTANCE = 0.15
 _FEWEST_CELLS = 30
 
 
@@ -42,6 +43,11 @@ class Loss(NamedTuple):
 
     near: float
     far: float
+
+    @property
+    def grows_with_distance(self) -> bool:
+        """As fog's does. Dirt, drops and glare take as much from the near field as from the far."""
+        return self.far > max(self.near, 0) + _BY_DISTANCE
 
 
 @dataclass(frozen=True, eq=False)

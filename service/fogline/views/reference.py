@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from typing import Self
 
-from fogline.views.evidence import grows_with_distance
 from fogline_models.inference.signature import Loss, ViewSignature
 
 _FRAMES_TO_BE_READY = 3
@@ -52,7 +51,7 @@ class Reference:
     def watching_lens(self, loss: Loss, now_s: float) -> Self:
         """After a picture without dense fog. This only reports: no reading is excused by a dirty lens."""
         step_s = min(abs(now_s - self.lens_seen_at_s), _LONGEST_STEP_S)
-        if step_s < _LEARN_EVERY_S or self.look.night or grows_with_distance(loss):
+        if step_s < _LEARN_EVERY_S or self.look.night or loss.grows_with_distance:
             return self
         seen = self.drift - _everywhere(loss)
         recovering = self.lens_dirty and seen > self.lens

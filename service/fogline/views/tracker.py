@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import datetime
 
 from fogline.alerts.reports import Attachments, Graded, Insight, Sample, StoredPicture, Unchanged, withhold
-from fogline.views.evidence import weighed
 from fogline.views.recognition import Views
 from fogline.views.view import View
 from fogline_models.inference.fusion import Estimate, Fusion
@@ -66,13 +65,8 @@ class CameraTracker:
         picture, now_s = ViewSignature.of(sample.pixels), sample.captured_at.timestamp()
         by_networks = fusion.reading(estimate)
         view, is_judged = self._views.recognise(picture, by_networks, now_s)
-        loss = view.loss(picture)
+        frame = fusion.reading(view.correct(estimate, picture, fusion.centres_m))
         view.learn(picture, estimate, by_networks, self._views.free_slot(), now_s)
-        # A sensor's correction has taken the camera's contrast into account already.
-        if loss and not estimate.calibrated:
-            distribution = weighed(estimate.distribution, fusion.centres_m, loss, picture.night)
-            estimate = replace(estimate, distribution=distribution)
-        frame = fusion.reading(view.with_reach(estimate, picture))
         if is_judged:
             view.smoothing.add(now_s, frame)
             reading = view.smoothing.steady()

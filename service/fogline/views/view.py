@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from fogline.alerts.reports import ViewState
-from fogline.views.evidence import grows_with_distance
+from fogline.views.evidence import weigh
 from fogline.views.reference import Reference
 from fogline.views.smoothing import Smoothing
 from fogline_models.inference.fusion import Estimate
-from fogline_models.inference.signature import SAME_VIEW, Loss, ViewSignature
+from fogline_models.inference.signature import SAME_VIEW, ViewSignature
+from fogline_models.media.pixels import Floats
 from fogline_models.reading import CEILING_M, CLEAR_M, FOG_M, Reading
 
 _ANCHOR_EVERY_S = 300  # Dusk is followed at this pace, and a slow zoom is not.
@@ -17,7 +19,15 @@ _FRAMES_TO_SETTLE = 3
 _SURELY_ABOVE_M = 700
 _NEAR_LOSS_OF_FOG = 0.2
 _LIGHT_CHANGES_S = 3600  # Sooner than this, a darker picture may be darker tarmac.
+_MISREAD_AFTER_S = 6 * 3600
+_NEAR_BEST = 0.8
+_SEEN_CLEAR_M = 2 * CEILING_M  # No reading is near this.
 _REACH_WEIGHT = 0.1
+
+
+class Clearest(NamedTuple):
+    visibility_m: int
+    watched_since_s: float
 
 
 @dataclass(eq=False)
@@ -31,6 +41,7 @@ class View:
     arrival: ViewSignature | None = None
     frames_settled: int = 0
     sees_to_m: float | None = None  # In clear air, since fog hides how far a view goes.
+    clearest: dict[bool, Clearest] = field(default_factory=dict)  # By whether it is night.
     references: list[Reference] = field(default_factory=list)  # At most one by day and one by night.
 
     def __post_init__(self) -> None:
@@ -46,10 +57,6 @@ class View:
 
     def keep(self, reference: Reference) -> None:
         self.references = [reference, *(each for each in self.references if each.slot != reference.slot)]
-
-    def loss(self, picture: ViewSignature) -> Loss | None:
-        reference = self.reference(picture)
-        return picture.loss(reference.look) if reference and reference.is_ready else None
 
     def state(self, picture: ViewSignature) -> ViewState:
         if self.judged_since_s is None:
@@ -75,23 +82,37 @@ class View:
         self, picture: ViewSignature, estimate: Estimate, by_networks: Reading, slot: int, now_s: float
     ) -> None:
         """Only the networks' own verdict admits a picture, so fog cannot become normal by lasting."""
-        visibility_m, (low_m, _) = by_networks.visibility_m or 0, by_networks.interval_m or (0, 0)
-        reference, loss = self.reference(picture), self.loss(picture)
-        if reference and loss and visibility_m >= FOG_M:
+        reference = self.reference(picture)
+        loss = picture.loss(reference.look) if reference and reference.is_ready else None
+        if reference and loss and (by_networks.visibility_m or 0) >= FOG_M:
             self.keep(reference := reference.watching_lens(loss, now_s))
-        if visibility_m >= CEILING_M and low_m >= _SURELY_ABOVE_M:
-            self.keep(
-                reference.learning(picture, loss, now_s) if reference else Reference(slot, picture, now_s)
-            )
-            if not picture.night or self.sees_to_m is None:
-                before_m = self.sees_to_m or estimate.sees_to_m
-                self.sees_to_m = before_m * math.pow(estimate.sees_to_m / before_m, _REACH_WEIGHT)
+        if not self._is_as_clear_as_it_gets(by_networks, picture.night, now_s):
+            return
+        self.keep(reference.learning(picture, loss, now_s) if reference else Reference(slot, picture, now_s))
+        if not picture.night:
+            before_m = self.sees_to_m or estimate.sees_to_m
+            self.sees_to_m = before_m * math.pow(estimate.sees_to_m / before_m, _REACH_WEIGHT)
 
-    def with_reach(self, estimate: Estimate, picture: ViewSignature) -> Estimate:
-        """By day, with the view's own length. By night it reaches only as far as this picture is lit."""
+    def correct(self, estimate: Estimate, picture: ViewSignature, centres_m: Floats) -> Estimate:
+        """By the clear view and, by day, the view's own length. At night it reaches as far as it is lit."""
+        reference = self.reference(picture)
+        # A sensor's correction has taken the camera's contrast into account already.
+        if reference and reference.is_ready and not estimate.calibrated:
+            distribution = weigh(estimate.distribution, centres_m, picture, reference.look)
+            estimate = replace(estimate, distribution=distribution)
         if self.sees_to_m is None or picture.night:
             return estimate
         return replace(estimate, sees_to_m=max(round(self.sees_to_m / 10), 1) * 10)
+
+    def _is_as_clear_as_it_gets(self, by_networks: Reading, night: bool, now_s: float) -> bool:
+        """Plainly clear, or as good as hours of watching have shown on a camera that never reads so."""
+        visibility_m, (low_m, _) = by_networks.visibility_m or 0, by_networks.interval_m or (0, 0)
+        if visibility_m >= CEILING_M and low_m >= _SURELY_ABOVE_M:
+            self.clearest[night] = Clearest(_SEEN_CLEAR_M, now_s)
+            return True
+        best_m, since_s = self.clearest.get(night, Clearest(0, now_s))
+        self.clearest[night] = Clearest(max(best_m, visibility_m), since_s)
+        return now_s - since_s >= _MISREAD_AFTER_S and visibility_m >= max(FOG_M, _NEAR_BEST * best_m)
 
     def _may_look_foggy(self, picture: ViewSignature, now_s: float) -> bool:
         """Tarmac and close-ups look like fog to the networks. Real fog also takes contrast away."""
@@ -108,4 +129,4 @@ class View:
         loss = picture.loss(before)
         if loss is None or loss.near < _NEAR_LOSS_OF_FOG or picture.is_darker_than(before):
             return True
-        return not (grows_with_distance(loss) or picture.is_bland)
+        return not (loss.grows_with_distance or picture.is_bland)

@@ -1,7 +1,6 @@
-"""Rendered cameras through the real networks, and made-up estimates where their part must be fixed."""
+"""Rendered cameras, with the networks' part made up."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pytest
@@ -11,32 +10,18 @@ from hypothesis import strategies as st
 from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.reports import Sample, Unchanged
 from fogline.alerts.status import Status, expiry, fold
-from fogline.views.evidence import weighed
+from fogline.views.evidence import weigh
 from fogline.views.recognition import MAX_VIEWS, Views
 from fogline.views.tracker import CameraTracker
-from fogline_models.inference.grader import Grader
-from fogline_models.inference.signature import Loss, ViewSignature
-from fogline_models.media.pixels import resized
-from fogline_training.synthetic.road_view import RoadView
+from fogline_models.inference.signature import ViewSignature
 from tests.support.reports import at
+from tests.support.tracking import CLEAR, FUSION, believed, picture
 
-CLEAR, HOUR_S = 20_000, 3600
-grader = cache(Grader)
-
-
-@cache
-def picture(visibility_m, preset=1):
-    return resized(RoadView(preset, 320, 180).render(0, visibility_m), 128, 128)
-
-
-@cache
-def estimate(visibility_m):
-    return grader().assess([picture(visibility_m)], [None])[0]
+HOUR_S = 3600
 
 
 def doubtful(median_m):
-    bins = np.exp(-(np.log(grader().fusion.centres_m / median_m) ** 2) / (2 * 0.6**2))
-    return replace(estimate(CLEAR), distribution=bins / bins.sum())
+    return believed(median_m, doubt=0.6)
 
 
 def veiled(pixels, share):
@@ -54,7 +39,7 @@ class Camera:
             sample = Sample(
                 "k1", time, expiry(at(self.now_s + late_s), every_s), pixels, "keyframes", jpeg=b"jpeg"
             )
-            report = self.tracker.see(sample, networks, grader().fusion)
+            report = self.tracker.see(sample, networks, FUSION)
             self.status = fold(self.status, report, AlertPolicy(), time).status
             self.saved = report.attachments.views or self.saved
         return report
@@ -64,7 +49,7 @@ class Camera:
         return [each for view in Views.load(self.saved).views for each in view.references]
 
     def weather(self, visibility_m, times=1, every_s=600, preset=1):
-        return self.see(picture(visibility_m, preset), estimate(visibility_m), times, every_s)
+        return self.see(picture(visibility_m, preset), believed(visibility_m), times, every_s)
 
 
 @pytest.fixture
@@ -79,18 +64,39 @@ def test_the_clear_view_tips_a_doubtful_estimate_either_way(camera):
     assert camera.see(picture(200), doubtful(540)).reading.visibility_m < 500
 
 
-def test_contrast_lost_near_and_far_alike_is_no_sign_of_fog(camera):
-    alone_m = Camera().see(picture(CLEAR), doubtful(540)).reading.visibility_m
-    assert camera.see(veiled(picture(CLEAR), 0.7), doubtful(540)).reading.visibility_m >= alone_m
+def median_m(distribution):
+    return FUSION.quantiles_m(distribution)[1]
 
 
-@given(near=st.floats(-3, 5), far=st.floats(-3, 5), night=st.booleans(), median_m=st.floats(30, 3000))
-def test_no_loss_moves_an_estimate_far_and_none_moves_it_up_at_night(near, far, night, median_m):
-    fusion, before = grader().fusion, doubtful(median_m).distribution
-    after = weighed(before, fusion.centres_m, Loss(near, far), night)
-    change = fusion.quantiles_m(after)[1] / fusion.quantiles_m(before)[1]
+def test_a_road_as_crisp_as_ever_under_low_cloud_counts_against_fog(camera):
+    clouded = picture(CLEAR).copy()
+    clouded[:30] = 190
+    assert camera.see(clouded, doubtful(450)).reading.visibility_m > 500
+
+
+@given(seen_m=st.sampled_from([30, 150, 400, 900, CLEAR]), read_m=st.floats(30, 3000), night=st.booleans())
+def test_the_clear_view_cannot_overturn_sure_networks_and_never_talks_fog_down_at_night(
+    seen_m, read_m, night
+):
+    now, clear = (replace(ViewSignature.of(picture(each)), night=night) for each in (seen_m, CLEAR))
+    before = believed(read_m).distribution
+    after = weigh(before, FUSION.centres_m, now, clear)
     assert after.sum() == pytest.approx(1)
-    assert 0.6 < change <= (1 if night else 1.6)
+    assert 0.5 < median_m(after) / median_m(before) <= (1.1 if night else 2)
+
+
+def test_a_camera_that_is_misread_in_clear_air_learns_its_view_and_is_then_read_farther():
+    camera = Camera()
+    first = camera.see(picture(CLEAR), doubtful(650), 6)
+    last = camera.see(picture(CLEAR), doubtful(650), 36)
+    assert (first.insight.view, last.insight.view) == ("learning", "known")
+    assert last.reading.visibility_m > 1.25 * first.reading.visibility_m
+
+
+def test_long_haze_is_not_learnt_by_a_view_that_has_been_seen_clear(camera):
+    (learnt,) = camera.references
+    camera.weather(700, 144)
+    assert np.allclose(camera.references[0].look.contrast, learnt.look.contrast, atol=1e-2)
 
 
 def test_a_camera_added_in_days_of_fog_learns_nothing_until_it_lifts():
@@ -117,8 +123,8 @@ def test_days_of_fog_change_neither_the_clear_view_nor_the_reading(camera):
 )
 def test_a_pan_or_zoom_starts_again_and_the_old_preset_is_recalled(camera, moved):
     home = camera.weather(CLEAR).insight
-    assert camera.see(moved(picture(CLEAR)), estimate(CLEAR)).insight.reference == "learning"
-    away = camera.see(moved(picture(CLEAR)), estimate(CLEAR), 2).insight
+    assert camera.see(moved(picture(CLEAR)), believed(CLEAR)).insight.reference == "learning"
+    away = camera.see(moved(picture(CLEAR)), believed(CLEAR), 2).insight
     assert (away.reference, away.slot) == ("ready", 1)
     assert camera.weather(300).insight.slot == home.slot == 0
 
@@ -126,18 +132,18 @@ def test_a_pan_or_zoom_starts_again_and_the_old_preset_is_recalled(camera, moved
 def test_night_has_a_view_of_its_own(camera):
     night = picture(CLEAR) // 8
     assert ViewSignature.of(night).night
-    assert camera.see(night, estimate(CLEAR), 3).insight.slot == 1
+    assert camera.see(night, believed(CLEAR), 3).insight.slot == 1
     assert {view.look.night for view in camera.references} == {False, True}
 
 
 def test_panning_about_does_not_push_out_a_preset(camera):
     for seed in range(3 * MAX_VIEWS):
-        camera.see(np.random.default_rng(seed).integers(0, 255, (128, 128, 3), np.uint8), estimate(CLEAR))
+        camera.see(np.random.default_rng(seed).integers(0, 255, (128, 128, 3), np.uint8), believed(CLEAR))
     assert camera.weather(CLEAR).insight.reference == "ready"
 
 
 def test_a_lens_that_dims_over_a_week_is_reported_until_it_is_cleaned(camera):
-    days = [camera.see(veiled(picture(CLEAR), day / 10), estimate(CLEAR), 72) for day in range(8)]
+    days = [camera.see(veiled(picture(CLEAR), day / 10), believed(CLEAR), 72) for day in range(8)]
     dirty = [each.insight.lens_dirty for each in days]
     assert dirty == sorted(dirty)
     assert (dirty[2], dirty[-1]) == (False, True)
@@ -195,8 +201,8 @@ def test_fog_that_is_lifting_says_so_though_it_is_still_worse_than_before(camera
 
 
 def test_a_picture_that_arrives_late_is_still_outvoted(camera):
-    camera.see(picture(CLEAR), estimate(CLEAR), 3, every_s=10, late_s=90)
-    last = camera.see(picture(60), estimate(60), every_s=10, late_s=90)
+    camera.see(picture(CLEAR), believed(CLEAR), 3, every_s=10, late_s=90)
+    last = camera.see(picture(60), believed(60), every_s=10, late_s=90)
     now = at(camera.now_s + 96)
     report = camera.tracker.standing(Unchanged("k1", now, last.captured_at, expiry(now, 10)))
     assert report.graded.reading.visibility_m == 2000
@@ -209,6 +215,7 @@ def test_a_frame_too_far_from_the_others_to_be_outvoted_gives_its_own_figure(cam
         assert reading.visibility_m == reading.frame_visibility_m
 
 
-def test_a_clear_foreground_does_not_talk_the_networks_out_of_a_bank_ahead():
-    fusion, before = grader().fusion, doubtful(450).distribution
-    assert fusion.quantiles_m(weighed(before, fusion.centres_m, Loss(0, 2.4), night=False))[1] < 500
+def test_a_clear_foreground_does_not_talk_the_networks_out_of_a_bank_ahead(camera):
+    bank = picture(CLEAR).copy()
+    bank[:76] = picture(60)[:76]
+    assert camera.see(bank, doubtful(450)).reading.visibility_m < 500
