@@ -10,10 +10,18 @@ from fogline.alerts.policy import AlertPolicy
 from fogline_models.reading import CEILING_M
 
 Kind = Literal["raised", "changed", "cleared"]
+Via = Literal["password", "proxy", "key", "loopback"]
 
 ONE_PICTURE = "only one picture shows it"
 MOST_NOTES = 50
 _PUNCTUAL = 0.92  # Pictures are timed to a quarter of a second. That must not cost the wait for another.
+
+
+def signature(by: str | None, via: Via | None) -> str | None:
+    """Who acted, in words that never let a typed name pass for a checked one."""
+    if via == "key":
+        return f'the admin key, claiming to be "{by}"' if by else "the admin key"
+    return by if via in ("password", "proxy") or not by else f"{by} (name not checked)"
 
 
 class Acknowledgement(BaseModel):
@@ -22,6 +30,13 @@ class Acknowledgement(BaseModel):
     time: datetime
     by: str | None = None
     note: str | None = None
+    via: Via | None = Field(
+        None, description="With `password` or `proxy`, `by` was signed in, not just claimed."
+    )
+
+    @property
+    def signature(self) -> str | None:
+        return signature(self.by, self.via)
 
 
 class AlertEvent(BaseModel):
@@ -138,7 +153,7 @@ class AlertWatch(BaseModel):
         self, camera: str, word: Acknowledgement, visibility_m: int, policy: AlertPolicy
     ) -> Outcome:
         """An operator vouches for the fog that a moved camera seems to see."""
-        reason = f"camera moved; fog confirmed by {word.by or 'an operator'}"
+        reason = f"camera moved; fog confirmed by {word.signature or 'an operator'}"
         event = self._event(camera, word.time, visibility_m, policy.rank(visibility_m), policy, reason)
         return self._after(event and event.model_copy(update={"acknowledged": word}), thinning=None)
 
@@ -169,8 +184,8 @@ class AlertWatch(BaseModel):
         """Whether the alert is acknowledged, and this adds nothing."""
         if self.alert is None or self.alert.acknowledged is None:
             return False
-        said = {(each.by, each.note) for each in (self.alert.acknowledged, *self.alert.notes)}
-        return not word.note or (word.by, word.note) in said
+        said = {(each.signature, each.note) for each in (self.alert.acknowledged, *self.alert.notes)}
+        return not word.note or (word.signature, word.note) in said
 
     def _thicken(
         self, seen: Sighting, in_force: int, policy: AlertPolicy

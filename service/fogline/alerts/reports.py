@@ -54,11 +54,6 @@ ViewState = Literal["known", "learning", "moved"]
 MOVED = "moved"
 
 
-class LastSnapshot(NamedTuple):
-    digest: str
-    captured_at: datetime
-
-
 @dataclass(frozen=True)
 class Sample:
     """A picture on its way to the grader."""
@@ -70,7 +65,6 @@ class Sample:
     reader: str
     roi: Region | None = None
     jpeg: bytes | None = None
-    digest: str | None = None
     refresh_s: float | None = None  # How often a snapshot usually changes, if that is known.
 
 
@@ -95,7 +89,6 @@ class Graded:
     reading: Reading
     reader: str
     insight: Insight = field(default_factory=Insight)
-    digest: str | None = None
     attachments: Attachments = NOTHING
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from fogline.alerts.events import Acknowledgement, AlertEvent, AlertWatch, Outcome, Sighting
 from fogline.alerts.policy import AlertPolicy
-from fogline.alerts.reports import MOVED, Graded, Insight, LastSnapshot, Report, Trouble, Unchanged, withhold
+from fogline.alerts.reports import MOVED, Graded, Insight, Report, Trouble, Unchanged, withhold
 from fogline_models.reading import Reading
 
 State = Literal["connecting", "online", "unusable", "stale", "offline", "unauthorized"]
@@ -35,7 +35,7 @@ class Status(BaseModel):
     expires_at: datetime | None = None
     noticed_at: datetime | None = None  # Of the last report that was not a picture.
     insight: Insight = Insight()
-    digest: str | None = None  # Of the reading's picture, if that was a snapshot.
+    digest: str | None = None  # Of a snapshot, as release 0.2.0 stored it.
     watch: AlertWatch = AlertWatch()
 
     @property
@@ -56,10 +56,6 @@ class Status(BaseModel):
         if alert and alert.confirmed and self.at(now)[0] == "stale":
             return alert.model_copy(update={"confirmed": False, "reason": EXPIRED})
         return alert
-
-    @property
-    def last_snapshot(self) -> LastSnapshot | None:
-        return LastSnapshot(self.digest, self.captured_at) if self.digest and self.captured_at else None
 
     @property
     def suspects_fog(self) -> bool:
@@ -208,7 +204,7 @@ def _seen(
         troubled=False,
         reader=source.reader,
         insight=source.insight,
-        digest=source.digest,
+        digest=None if isinstance(report, Graded) else status.digest,
         reading=reading,
         expires_at=report.expires_at,
     )

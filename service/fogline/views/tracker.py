@@ -44,7 +44,7 @@ class CameraTracker:
         else:
             reading, view, insight, attachments = self._judge(sample, estimate, fusion)
         stamp = (sample.camera, sample.captured_at, sample.expires_at)
-        report = Graded(*stamp, reading, sample.reader, insight, sample.digest)
+        report = Graded(*stamp, reading, sample.reader, insight)
         self._last = report, view
         return replace(report, attachments=attachments)
 
