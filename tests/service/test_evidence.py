@@ -44,14 +44,15 @@ def scene(position, weather_m):
     return render(weather_m)[120:, 100:207].copy() if position == "down" else render(weather_m)
 
 
-def estimate(taken):
+def estimate(taken, misreads_tarmac):
     if taken.position == "down":
-        return believed(90 if taken.weather_m == CLEAR else CLEAR, sees_to_m=40)
+        return believed(90 if misreads_tarmac and taken.weather_m == CLEAR else CLEAR, sees_to_m=40)
     return believed(taken.weather_m if taken.position == "home" else CLEAR)
 
 
 class World:
-    def __init__(self):
+    def __init__(self, misreads_tarmac):
+        self.misreads_tarmac = misreads_tarmac
         self.now, self.position, self.weather_m = datetime(2027, 1, 5, tzinfo=UTC), "home", CLEAR
         self.is_frozen = self.is_paused = False
         self.camera = Camera(id="k1", url="http://camera.example/a.jpg", refresh_s=EVERY_S)
@@ -94,7 +95,7 @@ class World:
             self.pictures[found.captured_at] = self.taken
             self.first_seen.setdefault(self.taken.position, self.now)
             sample = Sample("k1", found.captured_at, expires_at, found.pixels, "snapshot", refresh_s=EVERY_S)
-            report = self.tracker.see(sample, estimate(self.taken), FUSION)
+            report = self.tracker.see(sample, estimate(self.taken, self.misreads_tarmac), FUSION)
             self.views = report.attachments.views or self.views
         elif isinstance(found, SamePicture):
             report = self.tracker.standing(Unchanged("k1", self.now, found.captured_at, expires_at))
@@ -142,20 +143,23 @@ class World:
 
 @cache
 def story(seed):
-    rng, world = random.Random(seed), World()
+    rng, world = random.Random(seed), World(misreads_tarmac=seed % 3 == 0)
     world.weather_m = rng.choice([CLEAR, 150])
     world.poll()
     for _ in range(22):
+        stays = rng.choice([1, 2, 4, 9])
         match rng.choice(["weather"] * 4 + ["move"] * 3 + ["freeze"] * 2 + ["worker"] * 4):
             case "weather":
                 world.weather_m = rng.choice([CLEAR, CLEAR, 300, 150, 60])
             case "move":
                 world.position = rng.choice(["home", "home", "down", "valley"])
+                if world.position != "home" and rng.random() < 0.4:
+                    stays = 66  # Long enough to be learnt, even in fog.
             case "freeze":
                 world.is_frozen = not world.is_frozen
             case _:
                 rng.choice([world.restart, world.fail_over, world.pause, world.edit])()
-        for _ in range(rng.choice([1, 2, 4, 9])):
+        for _ in range(stays):
             world.poll()
         world.is_frozen &= rng.random() < 0.7
     return world
