@@ -113,7 +113,7 @@ class Transfer:
             self._refusal = error
         except OSError:  # Such as IPv6 on a machine without it. libcurl goes on to the next address.
             pass
-        return pycurl.SOCKET_BAD
+        return int(pycurl.SOCKET_BAD)
 
     def _take_header(self, line: bytes) -> None:
         text = line.decode("latin-1")
