@@ -10,8 +10,9 @@ from functools import partial
 import uvicorn
 from pydantic import SecretStr
 
-from fogline.api.access import is_loopback
+from fogline.api.accounts import Accounts
 from fogline.api.app import create_app
+from fogline.api.callers import is_loopback
 from fogline.api.context import Service
 from fogline.api.housekeeping import Housekeeping
 from fogline.api.uploads import UploadGrader
@@ -57,15 +58,20 @@ def running(settings: Settings) -> Iterator[Running]:
         redis_url = settings.redis_url or SecretStr(stack.enter_context(embedded_redis(settings.data_dir)))
         store = stack.enter_context(closing(Store(redis_url.get_secret_value(), settings.retention)))
         archive = stack.enter_context(closing(Archive(settings)))
+        accounts = Accounts(archive, store)
+        accounts.reread()
+        _check_guarded(settings, accounts)
         housekeeping = Housekeeping(store, files, settings, grader)
         housekeeping.step()
         for_workers = {"redis_url": redis_url, "cameras": (), "webhooks": {}}
         _start_workers(stack, settings.model_copy(update=for_workers))
-        service = Service(settings, store, archive, uploads, housekeeping, Counters())
+        service = Service(settings, store, archive, accounts, uploads, housekeeping, Counters())
         api = _api_server(service)
         threads = [
             _in_thread(stack, lambda: api.run([listener]), stop=lambda: setattr(api, "should_exit", True)),
             _in_thread(stack, lambda: housekeeping.run(service.stopping), stop=service.stopping.set),
+            _in_thread(stack, lambda: accounts.run(service.stopping), stop=service.stopping.set),
+            _in_thread(stack, lambda: accounts.archive_audit(service.stopping), stop=service.stopping.set),
         ]
         for name, webhook in settings.webhooks.items():
             open_sender = partial(WebhookSender, name, settings, store.history)
@@ -77,12 +83,16 @@ def running(settings: Settings) -> Iterator[Running]:
         yield Running(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", service, threads)
 
 
+def _check_guarded(settings: Settings, accounts: Accounts) -> None:
+    if not (is_loopback(settings.host) or settings.api_key or settings.proxy_role or accounts.may_exist):
+        raise SettingsError(
+            f"listening on {settings.host} needs an API key or an account: "
+            "set FOGLINE_API_KEY, run `fogline user add`, or use --host 127.0.0.1"
+        )
+
+
 def _listener(settings: Settings) -> socket.socket:
     host, port = settings.host, settings.port
-    if settings.api_key is None and not is_loopback(host):
-        raise SettingsError(
-            f"listening on {host} needs an API key: set FOGLINE_API_KEY, or use --host 127.0.0.1"
-        )
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -106,6 +116,7 @@ def _api_server(service: Service) -> uvicorn.Server:
         log_config=None,
         access_log=False,
         server_header=False,
+        proxy_headers=False,  # Access reads them, once it has seen who the peer really is.
         timeout_graceful_shutdown=_FINISH_REQUESTS_S,
     )
     return uvicorn.Server(config)

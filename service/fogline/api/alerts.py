@@ -9,10 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from fogline.alerts.events import MOST_NOTES, Acknowledgement, AlertEvent
 from fogline.alerts.status import Change, Status, acknowledged, dismissed, suspicion_confirmed
+from fogline.api.callers import Caller, TheCaller
 from fogline.api.context import Jpeg, Service, TheService, answer
 from fogline.api.problems import documented
 from fogline.runtime.clock import utc_now
 from fogline.runtime.errors import ConflictError, NotFoundError
+from fogline.store.audit import Actor, AuditEntry
 
 router = APIRouter(prefix="/v1/alerts", tags=["alerts"], responses=documented(503))
 
@@ -21,6 +23,7 @@ Sequence = Annotated[
     int | None,
     Field(ge=1, description="Of the event that was seen. If the alert has moved on, the answer is 409."),
 ]
+type Describer = Callable[[AlertEvent], AuditEntry]
 _LONGEST_SNOOZE_S = 86_400
 
 
@@ -37,11 +40,11 @@ class Clearance(BaseModel):
 class Signed(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
-    by: str | None = Field(None, max_length=100)
+    by: str | None = Field(None, max_length=100, description="Only a claim. Ignored for a signed-in person.")
     note: str | None = Field(None, max_length=300)
 
-    def acknowledgement(self) -> Acknowledgement:
-        return Acknowledgement(time=utc_now(), by=self.by, note=self.note)
+    def acknowledgement(self, caller: Caller) -> Acknowledgement:
+        return Acknowledgement(time=utc_now(), by=caller.sign(self.by), via=caller.via, note=self.note)
 
 
 class AcknowledgementRequest(Signed):
@@ -67,18 +70,21 @@ def list_alerts(
 
 
 @router.post("", status_code=201, responses=documented(404, 409))
-def confirm_fog(confirmation: FogConfirmation, service: TheService) -> AlertEvent:
+def confirm_fog(confirmation: FogConfirmation, service: TheService, caller: TheCaller) -> AlertEvent:
     """Raise or worsen an alert for the fog that a moved camera seems to see, its `suspected_m`."""
-    camera, word = service.store.registry.get(confirmation.camera), confirmation.acknowledgement()
+    camera, word = service.store.registry.get(confirmation.camera), confirmation.acknowledgement(caller)
     policy = service.settings.alerts
-    event = service.store.statuses.amend(camera.id, lambda status: suspicion_confirmed(status, word, policy))
+    describe = _describer(caller.actor(confirmation.by), "alert.confirm", word.note)
+    event = service.store.statuses.amend(
+        camera.id, lambda status: suspicion_confirmed(status, word, policy), describe
+    )
     if event is None:
         raise ConflictError("this camera suspects no fog now")
     return event
 
 
 @router.post("/{alert_id}/clear", responses=documented(404, 409))
-def clear_alert(alert_id: str, clearance: Clearance, service: TheService) -> AlertEvent:
+def clear_alert(alert_id: str, clearance: Clearance, service: TheService, caller: TheCaller) -> AlertEvent:
     """Clear an alert by hand. If the camera still shows fog, a new one is raised after any snooze."""
     now, reason = utc_now(), f"cleared by hand: {clearance.reason}"
     until = now + timedelta(seconds=clearance.snooze_s) if clearance.snooze_s else None
@@ -87,16 +93,17 @@ def clear_alert(alert_id: str, clearance: Clearance, service: TheService) -> Ale
         _require_current(alert, clearance.sequence)
         return dismissed(status, alert_id, now, reason, until)
 
-    return _amend(service, alert_id, clear)
+    action, snooze = ("alert.snooze", {"until": until.isoformat()}) if until else ("alert.clear", {})
+    return _amend(service, alert_id, clear, _describer(caller.actor(), action, clearance.reason, **snooze))
 
 
 @router.post("/{alert_id}/acknowledge", responses=documented(404, 409))
 def acknowledge_alert(
-    alert_id: str, service: TheService, request: AcknowledgementRequest | None = None
+    alert_id: str, service: TheService, caller: TheCaller, request: AcknowledgementRequest | None = None
 ) -> AlertEvent:
     """Record that someone has seen an alert. It stays in force. A second person's note is kept."""
     request = request or AcknowledgementRequest()
-    word = request.acknowledgement()
+    word = request.acknowledgement(caller)
 
     def acknowledge(status: Status, alert: AlertEvent) -> Change:
         # Two desks may answer one alert at once, and neither has missed anything about the fog.
@@ -105,7 +112,8 @@ def acknowledge_alert(
             raise ConflictError(f"this alert has reached the limit of {MOST_NOTES} notes")
         return acknowledged(status, alert_id, word)
 
-    return _amend(service, alert_id, acknowledge)
+    describe = _describer(caller.actor(request.by), "alert.acknowledge", word.note)
+    return _amend(service, alert_id, acknowledge, describe)
 
 
 @router.get("/{alert_id}/picture", response_class=Jpeg, status_code=200, responses=documented(404))
@@ -123,7 +131,17 @@ def _require_current(alert: AlertEvent, seen: int | None, may_miss: int = 0) -> 
         )
 
 
-def _amend(service: Service, alert_id: str, change: Callable[[Status, AlertEvent], Change]) -> AlertEvent:
+def _describer(actor: Actor, action: str, why: str | None, **details: str) -> Describer:
+    def describe(event: AlertEvent) -> AuditEntry:
+        shown = event.model_dump(include={"sequence", "severity"}) | details
+        return actor.did(action, event.id, camera=event.camera, why=why, details=shown)
+
+    return describe
+
+
+def _amend(
+    service: Service, alert_id: str, change: Callable[[Status, AlertEvent], Change], describe: Describer
+) -> AlertEvent:
     statuses = service.store.statuses
 
     def if_in_force(status: Status) -> Change:
@@ -132,7 +150,7 @@ def _amend(service: Service, alert_id: str, change: Callable[[Status, AlertEvent
 
     for camera, status in statuses.alerting().items():
         if status.has_alert(alert_id):
-            event = statuses.amend(camera, if_in_force) or next(statuses.read([camera])).watch.alert
+            event = statuses.amend(camera, if_in_force, describe) or next(statuses.read([camera])).watch.alert
             if event and event.id == alert_id:
                 return event
     raise NotFoundError("no alert with this id is in force")

@@ -7,6 +7,7 @@ from fastapi.security import HTTPBearer
 
 from fogline.api import (
     alerts,
+    audit,
     camera_list,
     cameras,
     corrections,
@@ -23,6 +24,7 @@ from fogline.api.console import add_console
 from fogline.api.context import Service
 from fogline.api.limits import Limits
 from fogline.api.problems import documented, handle_errors
+from fogline.api.sign_in import add_sign_in
 
 
 def create_app(service: Service) -> FastAPI:
@@ -48,13 +50,15 @@ def create_app(service: Service) -> FastAPI:
         alerts,
         events,
         corrections,
+        audit,
         metrics,
     ):
         keyed.include_router(module.router)
     app.include_router(keyed)
     app.include_router(health.router)
+    add_sign_in(app)
     add_console(app)
     handle_errors(app)
     app.add_middleware(Limits, max_uploads=service.settings.max_waiting_uploads, counters=service.counters)
-    app.add_middleware(Access, settings=service.settings)
+    app.add_middleware(Access, service=service)
     return app

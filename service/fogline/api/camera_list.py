@@ -5,8 +5,10 @@ import logging
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
+from fogline.api.callers import TheCaller
 from fogline.api.context import TheService
 from fogline.api.problems import documented
+from fogline.cameras.camera import Text
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +26,7 @@ class Acceptance(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     missing: int = Field(ge=1, description="How many cameras you saw missing, and mean to remove.")
+    reason: Text | None = Field(None, description="For the audit trail.")
 
 
 @router.get("")
@@ -33,8 +36,8 @@ def waiting_changes(service: TheService) -> WaitingChanges:
 
 
 @router.post("/accept", responses=documented(409))
-def accept_loss(acceptance: Acceptance, service: TheService) -> WaitingChanges:
+def accept_loss(acceptance: Acceptance, service: TheService, caller: TheCaller) -> WaitingChanges:
     """Remove the missing cameras. One that has an alert stays until the alert ends."""
-    service.store.registry.accept_loss(acceptance.missing)
+    service.store.registry.accept_loss(acceptance.missing, caller.actor(), acceptance.reason)
     logger.info("an admin has accepted the loss of cameras from the camera files: %d", acceptance.missing)
     return waiting_changes(service)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pydantic import AwareDatetime, Field, ValidationError
 
+from fogline.api.callers import TheCaller
 from fogline.api.context import Jpeg, Service, TheService, answer
 from fogline.api.problems import documented
 from fogline.api.schemas import CameraView, PastReading
@@ -25,7 +26,7 @@ class CameraChange(CameraOptions):
     username: Text | None = Field(None, repr=False)
     password: Text | None = Field(None, repr=False)
     headers: Headers | None = Field(None, repr=False)
-    reason: Text | None = Field(None, description="Recorded with the alert, if pausing the camera ends one.")
+    reason: Text | None = Field(None, description="For the audit trail, and for an alert that a pause ends.")
 
     def applied_to(self, camera: Camera) -> Camera:
         changes = self.model_dump(exclude_unset=True, exclude={"reason"})
@@ -55,8 +56,10 @@ def list_cameras(service: TheService) -> Response:
 
 
 @router.post("", status_code=201, responses=documented(409))
-def add_camera(spec: CameraSpec, service: TheService) -> CameraView:
-    service.store.registry.add(_validated(spec.model_dump() | {"origin": "api"}))
+def add_camera(
+    spec: CameraSpec, service: TheService, caller: TheCaller, reason: Text | None = None
+) -> CameraView:
+    service.store.registry.add(_validated(spec.model_dump() | {"origin": "api"}), caller.actor(), reason)
     return _view(spec.id, service)
 
 
@@ -66,16 +69,16 @@ def get_camera(camera_id: str, service: TheService) -> CameraView:
 
 
 @router.patch("/{camera_id}")
-def change_camera(camera_id: str, change: CameraChange, service: TheService) -> CameraView:
+def change_camera(camera_id: str, change: CameraChange, service: TheService, caller: TheCaller) -> CameraView:
     """Change a camera, or pause it with `paused`. Pausing ends its alert."""
-    service.store.registry.change(camera_id, change.applied_to, change.reason)
+    service.store.registry.change(camera_id, change.applied_to, change.reason, caller.actor())
     return _view(camera_id, service)
 
 
 @router.delete("/{camera_id}", status_code=204)
-def remove_camera(camera_id: str, service: TheService, reason: Text | None = None) -> None:
+def remove_camera(camera_id: str, service: TheService, caller: TheCaller, reason: Text | None = None) -> None:
     """Remove a camera, which ends its alert."""
-    service.store.registry.remove(camera_id, reason)
+    service.store.registry.remove(camera_id, reason, caller.actor())
 
 
 @router.get("/{camera_id}/readings")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
-from fogline.api.access import SIGN_IN_PATH
+from fogline.api.callers import TheCaller
 from fogline.api.context import TheService
 from fogline.api.overview import SharedOverview
 
@@ -32,12 +32,13 @@ async def reference_page() -> FileResponse:
     return FileResponse(_FILES / "reference.html")
 
 
-@_router.get(SIGN_IN_PATH)
-async def signed_in() -> RedirectResponse:
-    return RedirectResponse("./")
+@_router.get("/sign-in")
+async def sign_in_page(service: TheService) -> Response:
+    """With no account to sign in to, the browser has been asked for the admin key, or needs none."""
+    return FileResponse(_FILES / "sign-in.html") if service.accounts.exist else RedirectResponse("./")
 
 
 @_router.get("/console/overview")
-def console_overview(request: Request, service: TheService) -> Response:
-    text = request.app.state.overview.json(service, request.state.may_act)
+def console_overview(request: Request, service: TheService, caller: TheCaller) -> Response:
+    text = request.app.state.overview.json(service, caller)
     return Response(text, media_type="application/json")

@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import Depends, Request, Response
 
 from fogline.alerts.reports import StoredPicture
+from fogline.api.accounts import Accounts
 from fogline.api.housekeeping import Housekeeping
 from fogline.api.uploads import UploadGrader
 from fogline.archive.archive import Archive
@@ -24,6 +25,7 @@ class Service:
     settings: Settings
     store: Store
     archive: Archive
+    accounts: Accounts
     uploads: UploadGrader
     housekeeping: Housekeeping
     counters: Counters

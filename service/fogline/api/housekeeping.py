@@ -27,6 +27,7 @@ class Housekeeping:
         self._must_load = True
         self._durability: list[str] = []
         self._logged: set[str] = set()
+        self._worker_models: list[str] = []
         self.has_loaded = False
 
     def warnings(self) -> list[str]:
@@ -48,6 +49,7 @@ class Housekeeping:
         try:
             self._check_store()
             self._load_cameras()
+            self._record_worker_models()
             self._mark_lapsed_alerts()
             self._log_new_warnings()
         except StoreError as error:
@@ -73,12 +75,20 @@ class Housekeeping:
         if self._must_load:
             for webhook in self._settings.webhooks:  # Before any camera can raise an alert.
                 self._store.deliveries.enrol(webhook)
-            self._store.set_rules(Rules.of(self._settings))
+            rules = Rules.of(self._settings)
+            self._store.audit.record_settings(rules.model_dump(mode="json") | {"model": self._grader.model})
+            self._store.set_rules(rules)
             self._store.registry.load(self._files.cameras, self._files.complete)
             self._must_load, self.has_loaded = False, True
             logger.info("cameras listed in files: %d", len(self._files.cameras))
         self._store.registry.finish_leaving()
         self._store.registry.all()  # Parses a changed list now, so that no request has to.
+
+    def _record_worker_models(self) -> None:
+        models = sorted({member.model for member in self._store.fleet.members()[0] if member.model})
+        if models and models != self._worker_models:
+            self._store.audit.record_settings({"worker_models": models})
+            self._worker_models = models
 
     def _mark_lapsed_alerts(self) -> None:
         # After an outage, workers first get the time to publish what they saw during it.

@@ -18,6 +18,8 @@ _MOST_BYTES = {"/v1/grade": _MAX_UPLOAD_BYTES, "/v1/corrections": 2**19}  # A sn
 _MAX_BYTES_IN_FLIGHT = 8 * _MAX_UPLOAD_BYTES
 _UPLOAD_S, _BODY_S = 120, 15
 _LANES = {"/v1/events": 100, "/healthz": math.inf, "/readyz": 32, "reads": 256, "writes": 256}
+# These need no key, so a stranger could fill any lane that they had, and keep everyone else out.
+_LANES |= {"/sign-in": math.inf, "/sign-out": math.inf}
 
 
 class Limits:

@@ -1,5 +1,6 @@
 """All that the console's first page shows, from one moment, in one small answer."""
 
+import json
 import time
 from datetime import datetime
 
@@ -11,6 +12,7 @@ from fogline.alerts.fog_banks import NEIGHBOUR_KM, Post, Route, routes
 from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.reports import Trend, ViewState
 from fogline.alerts.status import State
+from fogline.api.callers import Caller
 from fogline.api.context import Service
 from fogline.runtime.clock import utc_now
 from fogline.store.corrections import MAX_CORRECTIONS
@@ -55,7 +57,6 @@ class Scale(BaseModel):
 
 class Overview(BaseModel):
     time: datetime
-    may_act: bool
     simulated_cameras: int
     interval_s: float
     most_corrections: int = MAX_CORRECTIONS
@@ -69,19 +70,23 @@ class SharedOverview:
     """An answer that was slow to make serves other consoles too, for a moment."""
 
     def __init__(self) -> None:
-        self._latest: dict[bool, tuple[float, str]] = {}
+        self._latest = (0.0, "")
 
-    def json(self, service: Service, may_act: bool) -> str:
-        good_until, text = self._latest.get(may_act, (0, ""))
+    def json(self, service: Service, caller: Caller) -> str:
+        who = json.dumps({"name": caller.name, "role": caller.role, "via": caller.via})
+        return f'{{"caller":{who},{self._shared(service).removeprefix("{")}'
+
+    def _shared(self, service: Service) -> str:
+        good_until, text = self._latest
         if (started_at := time.monotonic()) < good_until:
             return text
-        text = _overview(service, may_act).model_dump_json(exclude_none=True)
+        text = _overview(service).model_dump_json(exclude_none=True)
         shared_s = min(_SHARED_FOR_COSTS * (time.monotonic() - started_at), _LONGEST_SHARED_S)
-        self._latest[may_act] = (started_at + shared_s, text)
+        self._latest = (started_at + shared_s, text)
         return text
 
 
-def _overview(service: Service, may_act: bool) -> Overview:
+def _overview(service: Service) -> Overview:
     policy, now = service.settings.alerts, utc_now()
     posts, tiles, simulated = [], [], 0
     for camera, status in service.store.cameras():
@@ -111,7 +116,6 @@ def _overview(service: Service, may_act: bool) -> Overview:
     idle = [] if service.store.fleet.members()[0] else ["no worker is running, so no camera is being read"]
     return Overview(
         time=now,
-        may_act=may_act,
         simulated_cameras=simulated,
         interval_s=service.settings.interval_s,
         scale=_scale(policy),

@@ -8,7 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 
-from fogline.runtime.errors import BusyError, ConflictError, NotFoundError, StoreError
+from fogline.runtime.errors import ArchiveError, BusyError, ConflictError, NotFoundError, StoreError
 from fogline_models.errors import FoglineError, NotAPictureError, PictureTooLargeError
 
 _STATUSES = {
@@ -18,11 +18,12 @@ _STATUSES = {
     NotAPictureError: 415,
     BusyError: 429,
     StoreError: 503,
+    ArchiveError: 503,
 }
 _MEANINGS = {
     400: "The request is malformed.",
-    401: "The key is missing or wrong.",
-    403: "The key may not do this, or the request came from another site's page.",
+    401: "The key is missing or wrong, and nobody is signed in.",
+    403: "The key or the role may not do this, or the request came from another site's page.",
     404: "There is no such thing.",
     408: "The upload took too long.",
     409: "The id is taken, the list is full, or the request is out of date.",
@@ -30,7 +31,7 @@ _MEANINGS = {
     415: "The body is not a picture.",
     422: "The input is invalid.",
     429: "Too much is waiting. Retry-After says when to try again.",
-    503: "Redis is unavailable. Retry-After says when to try again.",
+    503: "Redis or the archive is unavailable. Retry-After says when to try again.",
 }
 _MOST_FAULTS = 10
 

@@ -9,12 +9,15 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from fogline.alerts.place import PlacedEvent
+from fogline.api.callers import Caller, TheCaller
 from fogline.api.context import TheService
 from fogline.api.events import POSITION
 from fogline.api.problems import documented
+from fogline.cameras.camera import Text
 from fogline.outputs.delivery.dispatcher import Failure
 from fogline.outputs.delivery.webhooks import WebhookSender
 from fogline.runtime.errors import NotFoundError
+from fogline.store.audit import AuditEntry
 from fogline.store.deliveries import RefusedEvent
 
 router = APIRouter(prefix="/v1/webhooks", tags=["outputs"], responses=documented(404, 503))
@@ -70,8 +73,9 @@ def list_webhooks(service: TheService) -> list[WebhookState]:
 
 
 @router.post("/{name}/test")
-async def try_webhook(name: Name, service: TheService) -> Attempt:
+async def try_webhook(name: Name, service: TheService, caller: TheCaller) -> Attempt:
     """Send one signed test message, now, and say what became of it."""
+    await run_in_threadpool(service.store.audit.record, caller.actor().did("webhook.test", name))
     async with aclosing(WebhookSender(name, service.settings, service.store.history)) as sender:
         return Attempt.of(await sender.send_test())
 
@@ -94,17 +98,29 @@ def list_set_aside(
 
 
 @router.post("/{name}/set-aside/{entry_id}/resend")
-async def resend(name: Name, refused: Refused, service: TheService) -> Attempt:
+async def resend(
+    name: Name, refused: Refused, service: TheService, caller: TheCaller, reason: Text | None = None
+) -> Attempt:
     """Send the event again, now, under the same webhook-id. It stays set aside unless it is delivered."""
     store = service.store
+    event = await run_in_threadpool(store.history.parse_event, refused.data)
+    await run_in_threadpool(store.audit.record, _describe("webhook.resend", name, event, caller, reason))
     async with aclosing(WebhookSender(name, service.settings, store.history)) as sender:
-        failure = await sender.send(await run_in_threadpool(store.history.parse_event, refused.data))
+        failure = await sender.send(event)
     if failure is None:
         await run_in_threadpool(store.deliveries.discard, name, refused)
     return Attempt.of(failure)
 
 
 @router.delete("/{name}/set-aside/{entry_id}", status_code=204)
-def discard(name: Name, refused: Refused, service: TheService) -> None:
+def discard(
+    name: Name, refused: Refused, service: TheService, caller: TheCaller, reason: Text | None = None
+) -> None:
     """Give up on the event."""
-    service.store.deliveries.discard(name, refused)
+    event = service.store.history.parse_event(refused.data)
+    service.store.deliveries.discard(name, refused, _describe("webhook.discard", name, event, caller, reason))
+
+
+def _describe(action: str, name: str, event: PlacedEvent, caller: Caller, why: str | None) -> AuditEntry:
+    details = {"alert": event.id, "sequence": event.sequence}
+    return caller.actor().did(action, name, camera=event.camera, why=why, details=details)

@@ -15,6 +15,7 @@ from fogline.cli.probe import probe
 from fogline.cli.replay import replay
 from fogline.cli.serve import serve, worker
 from fogline.cli.train import export, train
+from fogline.cli.user import user
 from fogline.runtime.logs import configure_logging
 from fogline_models.errors import FoglineError
 
@@ -34,6 +35,7 @@ for command in (
     evaluate,
 ):
     app.command()(command)
+app.add_typer(user, name="user")
 
 
 def _print_version(asked: bool) -> None:

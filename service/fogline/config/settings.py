@@ -12,6 +12,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    IPvAnyNetwork,
     SecretStr,
     ValidationError,
     field_validator,
@@ -36,6 +37,8 @@ _PREFIX = "FOGLINE_"
 _SECRETS = ("redis_url", "api_key", "read_key")
 _PATHS = ("inventory", "data_dir", "model", *(f"{secret}_file" for secret in _SECRETS))
 _WEBHOOK_SECRETS = ("url", "secret")
+
+Role = Literal["viewer", "operator", "admin"]  # Each may do all that the one before it may.
 
 
 class Retention(BaseModel):
@@ -72,6 +75,9 @@ class Settings(BaseSettings):
     api_key_file: Path | None = None
     read_key: SecretStr | None = None
     read_key_file: Path | None = None
+    trusted_proxies: tuple[IPvAnyNetwork, ...] = ()
+    user_header: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]+$")
+    proxy_role: Role | None = None
     max_waiting_uploads: int = Field(64, ge=1)
     public_url: str | None = None
     webhooks: dict[WebhookName, Webhook] = Field({}, max_length=MAX_WEBHOOKS)
@@ -134,6 +140,12 @@ class Settings(BaseSettings):
         keys = [key.get_secret_value() for key in (self.api_key, self.read_key) if key is not None]
         if not all(keys) or len(set(keys)) < len(keys):
             raise ValueError("api_key and read_key cannot be empty or the same")
+        if self.user_header and not self.trusted_proxies:
+            raise ValueError("user_header needs trusted_proxies, the addresses that may set it")
+        if any(network.prefixlen == 0 for network in self.trusted_proxies):
+            raise ValueError("trusted_proxies cannot be every address: give the proxy's own")
+        if self.proxy_role and not self.user_header:
+            raise ValueError("proxy_role needs user_header")
         if unknown := self.cap.severities.keys() - {step.severity for step in self.alerts.steps}:
             raise ValueError(f"cap.severities: no alert step has the severity {min(unknown)!r}")
         return self

@@ -1,12 +1,12 @@
 // The alerts in force.
 
 import { acknowledge, alertPicture, clearByHand, confirmFog } from "./alert-actions.js";
-import { actionButton } from "./dialog.js";
+import { operatorButton } from "./dialog.js";
 import { h } from "./dom.js";
 import { Fold } from "./fold.js";
 import { live } from "./live.js";
 import { alertLook, badge, cameraLink } from "./looks.js";
-import { ago, clock, counted, figure, joined, nameOf, placeOf, trendOf } from "./words.js";
+import { ago, clock, counted, figure, joined, nameOf, placeOf, signature, trendOf } from "./words.js";
 
 const fold = new Fold(12);
 
@@ -24,7 +24,7 @@ export function alertsSection(cameras) {
       { class: "heading" },
       h("h2", {}, live.lost ? "Last known alerts" : "Alerts"),
       h("span", { class: "quiet", role: "status" }, alerting.length > 0 && tally),
-      waiting.length > 1 && actionButton("Acknowledge all", () => acknowledge(waiting)),
+      waiting.length > 1 && operatorButton("Acknowledge all", () => acknowledge(waiting)),
     ),
     alerting.length ? h("div", { class: "alerts" }, fold.of(alerting).map(alertCard)) : noAlerts(cameras),
     fold.button(alerting, "alerts"),
@@ -41,7 +41,7 @@ export function notice(camera) {
     { class: "attention card", "data-key": `notice ${camera.id}` },
     h("a", { href: cameraLink(camera) }, nameOf(camera)),
     suspected_m && h("span", {}, `Moved, and seems to see fog of ${suspected_m} m`),
-    suspected_m && actionButton("Confirm fog\u2026", () => confirmFog(camera)),
+    suspected_m && operatorButton("Confirm fog\u2026", () => confirmFog(camera)),
     snooze && h("span", {}, `Snoozed until ${clock(snooze.until)} (${snooze.reason})`),
   );
 }
@@ -83,7 +83,7 @@ export function alertCard(camera) {
       h("p", { class: "advice" }, alert.advice ?? `Under ${alert.below_m} m`),
       h("p", {}, h("a", { href: cameraLink(camera) }, nameOf(camera)), h("span", { class: "quiet" }, age)),
       h("p", { class: "quiet" }, placeOf(camera)),
-      alert.notes?.map(({ time, by, note }) => h("p", { class: "quiet" }, joined(clock(time), by, note))),
+      alert.notes?.map((word) => h("p", { class: "quiet" }, joined(clock(word.time), signature(word), word.note))),
       alert.confirmed
         ? h("p", { class: "quiet held" }, isHeld && `Held until it stays well above ${alert.below_m} m`)
         : h("p", { class: "doubt" }, `Unconfirmed (${alert.reason})`),
@@ -93,11 +93,11 @@ export function alertCard(camera) {
       { class: "actions" },
       acknowledged
         ? h("p", { class: "quiet" }, acknowledgement(acknowledged))
-        : actionButton("Acknowledge", () => acknowledge([camera]), { class: "primary" }),
-      actionButton("Clear\u2026", () => clearByHand(camera)),
+        : operatorButton("Acknowledge", () => acknowledge([camera]), { class: "primary" }),
+      operatorButton("Clear\u2026", () => clearByHand(camera)),
     ),
   );
 }
 
-const acknowledgement = ({ time, by, note }) =>
-  joined(`\u2713 Acknowledged ${by ? `by ${by} ` : ""}at ${clock(time)}`, note);
+const acknowledgement = (word) =>
+  joined(`\u2713 Acknowledged ${signature(word) ? `by ${signature(word)} ` : ""}at ${clock(word.time)}`, word.note);

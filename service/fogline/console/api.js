@@ -13,7 +13,8 @@ export async function request(path, { method = "GET", json, body, waitS = WAIT_S
     response = await fetch(address(path), {
       method,
       body: json ? JSON.stringify(json) : body,
-      headers: json ? { "Content-Type": "application/json" } : {},
+      // The first keeps the browser from asking for a key when a session ends.
+      headers: { "Fogline-Console": "1", ...(json && { "Content-Type": "application/json" }) },
       signal: AbortSignal.timeout(waitS * 1000),
     });
     blob = await response.blob();

@@ -4,7 +4,7 @@ import { alertCard, notice } from "./alerts.js";
 import { address, ask, cameraPath } from "./api.js";
 import { removeCamera, setPaused } from "./camera-actions.js";
 import { Chart, DAY_MS } from "./chart.js";
-import { actionButton } from "./dialog.js";
+import { adminButton, operatorButton } from "./dialog.js";
 import { h, redraw } from "./dom.js";
 import { cameraById, live } from "./live.js";
 import { badge } from "./looks.js";
@@ -97,8 +97,8 @@ export class CameraPage {
         "div",
         { class: "actions" },
         h("a", { class: "button", href: address(`${this.path}/readings.csv`), download: true }, "History CSV"),
-        actionButton(isPaused ? "Resume\u2026" : "Pause\u2026", () => setPaused(camera, !isPaused)),
-        this.#details?.origin === "api" && actionButton("Remove\u2026", () => removeCamera(camera)),
+        adminButton(isPaused ? "Resume\u2026" : "Pause\u2026", () => setPaused(camera, !isPaused)),
+        this.#details?.origin === "api" && adminButton("Remove\u2026", () => removeCamera(camera)),
       ),
     );
   }
@@ -114,7 +114,7 @@ export class CameraPage {
         { class: "heading" },
         h("h2", {}, isCurrent ? "Latest picture" : "Last picture: not current"),
         h("span", { class: "quiet" }, "Outlined: the farthest visible region"),
-        actionButton("Confirm or correct\u2026", onclick),
+        operatorButton("Confirm or correct\u2026", onclick),
       ),
       picture(`${this.path}/snapshot`, {
         id: "snapshot",

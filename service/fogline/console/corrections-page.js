@@ -1,12 +1,12 @@
 // The corrections made so far: looking through them, exporting them, and making room.
 
 import { address, ask, request } from "./api.js";
-import { actionButton, openDialog } from "./dialog.js";
+import { adminButton, openDialog } from "./dialog.js";
 import { h, redraw } from "./dom.js";
 import { Fold } from "./fold.js";
 import { live } from "./live.js";
 import { picture } from "./picture.js";
-import { capital, clock, counted, figure, joined, metres } from "./words.js";
+import { capital, clock, counted, figure, joined, metres, signature } from "./words.js";
 
 const PATH = "v1/corrections";
 
@@ -32,7 +32,7 @@ export class CorrectionsPage {
         h("span", { class: "quiet" }, all.length > 0 && tally),
         all.length > 0 && [
           h("a", { class: "button primary", href: address(`${PATH}.zip`), download: true }, "Export as ZIP"),
-          actionButton("Remove all\u2026", () => this.#removeAll(all)),
+          adminButton("Remove all\u2026", () => this.#removeAll(all)),
         ],
       ),
       !all.length && h("p", { class: "empty" }, this.#whyNone),
@@ -52,7 +52,7 @@ export class CorrectionsPage {
     redraw();
   }
 
-  #card({ id, camera, time, reading, verdict, visibility_m, grade, by, note }) {
+  #card({ id, camera, time, reading, verdict, visibility_m, grade, by, via, note }) {
     const label = visibility_m ? metres(visibility_m) : live.overview.scale.grades[grade - 1];
     const was = verdict === "corrected" && reading?.visibility_m && `read as ${figure(reading)}`;
     return h(
@@ -60,8 +60,8 @@ export class CorrectionsPage {
       { class: "tile card correction", "data-key": id },
       picture(`${PATH}/${id}/picture`, { alt: "The picture that was judged" }),
       h("p", {}, h("span", { class: "name" }, camera), h("strong", {}, label)),
-      h("p", { class: "quiet" }, joined(capital(verdict), was, clock(time), by, note)),
-      actionButton("Remove\u2026", () => this.#remove("this correction", `${PATH}/${id}`)),
+      h("p", { class: "quiet" }, joined(capital(verdict), was, clock(time), signature({ by, via }), note)),
+      adminButton("Remove\u2026", () => this.#remove("this correction", `${PATH}/${id}`)),
     );
   }
 

@@ -1,7 +1,7 @@
 // Dialogs, their fields, and the buttons that open them.
 
 import { h } from "./dom.js";
-import { live, mayAct, refresh } from "./live.js";
+import { hasRole, isPerson, live, refresh } from "./live.js";
 import { capital } from "./words.js";
 
 const NAME_KEY = "fogline-operator";
@@ -35,17 +35,21 @@ export function openDialog({ title, content, action, submit }) {
 export const field = (label, name, properties) =>
   h("label", {}, label, h("input", { name, maxlength: 300, autocomplete: "off", ...properties }));
 
+/** Only for someone whose name the service does not know. */
 export const nameField = () =>
+  !isPerson(live.overview.caller.via) &&
   field("Your name", "by", { value: localStorage.getItem(NAME_KEY), maxlength: 100 });
 
 export const row = (...fields) => h("div", { class: "fields" }, fields);
 
-/** A button for something that changes the service, which the read key cannot do. */
-export function actionButton(label, onclick, properties) {
-  const why = live.lost ? "No contact with the service" : "The read key cannot do this";
-  const refusal = mayAct() ? {} : { disabled: true, title: why };
-  return h("button", { "data-key": label, onclick, ...properties, ...refusal }, label);
-}
+/** A button for something that changes the service. Those whose role may not do it are not offered it. */
+const buttonFor = (role) => (label, onclick, properties) => {
+  const refusal = live.lost && { disabled: true, title: "No contact with the service" };
+  return hasRole(role) && h("button", { "data-key": label, onclick, ...properties, ...refusal }, label);
+};
+
+export const operatorButton = buttonFor("operator");
+export const adminButton = buttonFor("admin");
 
 export function announce(text) {
   const toast = h("p", { class: "toast", role: "status" }, text);

@@ -6,16 +6,18 @@ import { redraw } from "./dom.js";
 const EVERY_MS = 1000;
 const LONGEST_PAUSE_MS = 3000;
 const TOO_OLD_MS = 10_000;
+const ROLES = ["viewer", "operator", "admin"];
 
 /** `lost` says why the service is out of reach. The overview then holds no reading and no clear camera. */
-export const live = { overview: null, lost: null };
+export const live = { overview: null, lost: null, isSignedOut: false };
 
 let answeredAt = Date.now();
 let askNow = () => {};
 
 export const refresh = () => askNow();
 export const cameraById = (id) => live.overview?.cameras.find((camera) => camera.id === id);
-export const mayAct = () => Boolean(live.overview?.may_act) && !live.lost;
+export const hasRole = (role) => ROLES.indexOf(live.overview?.caller.role) >= ROLES.indexOf(role);
+export const isPerson = (via) => via === "password" || via === "proxy";
 
 export async function follow() {
   // A sleeping computer or a hidden tab stops the timers. What it wakes up to is not current.
@@ -40,9 +42,10 @@ async function update() {
   try {
     live.overview = await ask("console/overview");
   } catch (error) {
+    live.isSignedOut = error.status === 401;
     return lose(error.message);
   }
-  live.lost = null;
+  [live.lost, live.isSignedOut] = [null, false];
   answeredAt = Date.now();
   redraw();
 }

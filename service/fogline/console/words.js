@@ -1,6 +1,6 @@
 // Figures, times and states as an operator reads them.
 
-import { live } from "./live.js";
+import { isPerson, live } from "./live.js";
 
 const STATES = {
   connecting: "Connecting",
@@ -67,4 +67,10 @@ export function sightOf(camera) {
   if (camera.sight !== "clear") return camera.sight;
   if (camera.sees_to_m) return "short";
   return camera.grade < live.overview.scale.grades.length ? "mist" : "clear";
+}
+
+/** Who acted, in words that never let a typed name pass for a checked one. */
+export function signature({ by, via }) {
+  if (via === "key") return by ? `the admin key, claiming to be "${by}"` : "the admin key";
+  return by && (isPerson(via) ? by : `${by} (name not checked)`);
 }

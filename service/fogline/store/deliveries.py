@@ -8,7 +8,8 @@ import redis
 
 from fogline.config.settings import Retention
 from fogline.runtime.errors import NotFoundError
-from fogline.store import keys
+from fogline.store import audit, keys
+from fogline.store.audit import AuditEntry
 from fogline.store.connection import Redis, reaching_redis
 from fogline.store.leases import Leases
 
@@ -101,8 +102,12 @@ class Deliveries:
             return dict(zip(webhooks, pipe.execute(), strict=True))
 
     @reaching_redis()
-    def discard(self, webhook: str, refused: RefusedEvent) -> None:
-        self._redis.xdel(keys.set_aside(webhook), refused.position)
+    def discard(self, webhook: str, refused: RefusedEvent, entry: AuditEntry | None = None) -> None:
+        with self._redis.pipeline() as pipe:
+            pipe.xdel(keys.set_aside(webhook), refused.position)
+            if entry:
+                audit.append(pipe, entry)
+            pipe.execute()
 
     @reaching_redis()
     def delay_s(self, webhook: str) -> float:

@@ -16,7 +16,22 @@ DATA_LOST_AT = "fogline:data-lost-at"
 ALERTING = "fogline:alerting"
 WORKERS = "fogline:workers"
 COUNTS = "fogline:counts"
+AUDIT = "fogline:audit"
+AUDITED_SETTINGS = "fogline:audited-settings"
+USERS = "fogline:users"  # A copy of the database's, for while that is away.
 CORRECTIONS = "fogline:corrections"
+
+
+def session(digest: str) -> str:
+    return f"fogline:session:{digest}"
+
+
+def browser(digest: str) -> str:
+    return f"fogline:browser:{digest}"
+
+
+def guesses(digest: str) -> str:
+    return f"fogline:guesses:{digest}"
 
 
 def status(camera: str) -> str:

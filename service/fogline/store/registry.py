@@ -12,7 +12,8 @@ from fogline.alerts.status import withdrawn
 from fogline.cameras.camera import MAX_CAMERAS, Camera, Origin
 from fogline.runtime.clock import utc_now
 from fogline.runtime.errors import ConflictError, NotFoundError
-from fogline.store import keys
+from fogline.store import audit, keys
+from fogline.store.audit import Actor, AuditEntry
 from fogline.store.connection import Redis, reaching_redis
 from fogline.store.statuses import StatusStore
 
@@ -32,6 +33,7 @@ class _Edit:
     missing: Collection[str] = ()  # These wait for an admin.
     leaving: Mapping[str, Withdrawal] = field(default_factory=dict)  # These wait for their alerts to end.
     settled: Collection[str] = ()  # These wait no longer for what they waited for.
+    entry: AuditEntry | None = None  # For the audit trail, beside the one that each changed camera gets.
 
 
 class Registry:
@@ -73,7 +75,7 @@ class Registry:
         stored = sorted(self._redis.hgetall(keys.LEAVING_CAMERAS).items())
         return {camera.decode(): json.loads(withdrawal) for camera, withdrawal in stored}
 
-    def add(self, camera: Camera) -> None:
+    def add(self, camera: Camera, actor: Actor | None = None, reason: str | None = None) -> None:
         def decide(_: Redis) -> _Edit:
             if self._redis.hexists(keys.CAMERAS, camera.id):
                 raise ConflictError("a camera with this id exists already")
@@ -81,21 +83,27 @@ class Registry:
                 raise ConflictError(f"the limit of {MAX_CAMERAS} cameras has been reached")
             return _Edit({camera.id: camera})
 
-        self._edit(decide, None)
+        self._edit(decide, reason, actor)
 
-    def change(self, camera_id: str, changed: Callable[[Camera], Camera], reason: str | None) -> None:
+    def change(
+        self,
+        camera_id: str,
+        changed: Callable[[Camera], Camera],
+        reason: str | None,
+        actor: Actor | None = None,
+    ) -> None:
         """A person's change. If it pauses the camera, that ends its alert."""
 
         def decide(_: Redis) -> _Edit:
             camera = changed(self.get(camera_id))
             return _Edit({camera_id: camera}, settled=[camera_id] if camera.origin == "api" else [])
 
-        self._edit(decide, reason)
+        self._edit(decide, reason, actor)
 
     @reaching_redis()
-    def remove(self, camera_id: str, reason: str | None) -> None:
+    def remove(self, camera_id: str, reason: str | None, actor: Actor | None = None) -> None:
         """A person's removal, which ends the camera's alert and forgets its clear views."""
-        self._edit(lambda _: _Edit({self.get(camera_id).id: None}, settled=[camera_id]), reason)
+        self._edit(lambda _: _Edit({self.get(camera_id).id: None}, settled=[camera_id]), reason, actor)
         self._redis.delete(keys.memory(camera_id), keys.clear_view(camera_id))
 
     def load(self, cameras: Mapping[str, Camera], replacing: set[Origin]) -> None:
@@ -107,13 +115,14 @@ class Registry:
         self._edit(decide, _BY_FILE)
         self.finish_leaving()
 
-    def accept_loss(self, count: int) -> None:
+    def accept_loss(self, count: int, actor: Actor | None = None, reason: str | None = None) -> None:
         """The count shows which loss is meant: the file may have changed again since the admin looked."""
 
         def decide(_: Redis) -> _Edit:
             if len(missing := self.missing()) != count:
                 raise ConflictError(f"the number of missing cameras is {len(missing)}, not {count}")
-            return _Edit(leaving=dict.fromkeys(missing), settled=missing)
+            entry = actor and actor.did("camera_list.accept_loss", why=reason, details={"cameras": missing})
+            return _Edit(leaving=dict.fromkeys(missing), settled=missing, entry=entry)
 
         self._edit(decide, None)
         self.finish_leaving()
@@ -142,7 +151,9 @@ class Registry:
         self._edit(decide, _BY_FILE)
 
     @reaching_redis()
-    def _edit(self, decide: Callable[[Redis], _Edit], reason: str | None) -> None:
+    def _edit(self, decide: Callable[[Redis], _Edit], reason: str | None, actor: Actor | None = None) -> None:
+        """With no actor, it is a file's edit."""
+
         def attempt(pipe: Redis) -> None:
             edit = decide(pipe)
             ending = {
@@ -163,6 +174,11 @@ class Registry:
                 if text:
                     pipe.hsetnx(keys.FIRST_PLACES, key, Place.model_validate_json(text).model_dump_json())
                 _write_camera(pipe, key, camera)
+                before = Camera.model_validate_json(text) if text else None
+                if entry := audit.describe_camera_change(actor, before, camera, reason):
+                    audit.append(pipe, entry)
+            if edit.entry:
+                audit.append(pipe, edit.entry)
             _write_waiting(pipe, edit)
             pipe.set(keys.CAMERAS_VERSION, uuid.uuid4().hex)
 

@@ -9,7 +9,8 @@ from datetime import datetime
 from fogline.alerts.events import AlertEvent
 from fogline.alerts.reports import NOTHING, Attachments, Report, StoredPicture
 from fogline.alerts.status import Change, Status
-from fogline.store import keys
+from fogline.store import audit, keys
+from fogline.store.audit import AuditEntry
 from fogline.store.connection import Redis, reaching_redis
 from fogline.store.history import HistoryStore
 
@@ -81,11 +82,19 @@ class StatusStore:
         return result
 
     @reaching_redis()
-    def amend(self, camera: str, change: Callable[[Status], Change]) -> AlertEvent | None:
+    def amend(
+        self,
+        camera: str,
+        change: Callable[[Status], Change],
+        describe: Callable[[AlertEvent], AuditEntry] | None = None,
+    ) -> AlertEvent | None:
         """A change that comes from the API rather than from the camera, and so needs no lease."""
 
         def attempt(pipe: Redis) -> list[AlertEvent]:
-            return self.amend_within(pipe, [camera], lambda _, status: change(status))
+            events = self.amend_within(pipe, [camera], lambda _, status: change(status))
+            if events and describe:
+                audit.append(pipe, describe(events[0]))
+            return events
 
         events: list[AlertEvent] = self._redis.transaction(attempt, value_from_callable=True)
         return events[0] if events else None

@@ -13,6 +13,7 @@ from fogline.cameras.camera import Camera
 from fogline.config.settings import Retention, Settings
 from fogline.runtime.errors import SettingsError
 from fogline.store import keys
+from fogline.store.audit import AuditStream
 from fogline.store.connection import connect, following_failover, reaching_redis
 from fogline.store.corrections import Corrections
 from fogline.store.deliveries import Deliveries
@@ -20,6 +21,7 @@ from fogline.store.fleet import Fleet
 from fogline.store.freshness import FreshnessStore
 from fogline.store.history import HistoryStore
 from fogline.store.registry import Registry
+from fogline.store.sessions import Sessions
 from fogline.store.statuses import StatusStore
 
 # With these, Redis has an alert on disk before it answers the worker or shows it to any reader.
@@ -47,6 +49,8 @@ class Store:
         self.history = HistoryStore(self._redis, retention)
         self.statuses = StatusStore(self._redis, self.history)
         self.registry = Registry(self._redis, self.statuses)
+        self.audit = AuditStream(self._redis)
+        self.sessions = Sessions(self._redis)
         self.fleet = Fleet(self._redis)
         self.freshness = FreshnessStore(self._redis)
         self.corrections = Corrections(self._redis)

@@ -12,6 +12,7 @@ from fogline.alerts.reports import Insight
 from fogline.cameras.camera import Camera
 from fogline_training.data.sources import read_labels
 from tests.support.clips import road_jpeg
+from tests.support.people import PASSWORD, TESTER, add_users
 from tests.support.servers import program
 from tests.support.service import Serve
 from tests.support.staging import stage
@@ -131,7 +132,9 @@ def test_an_operator_confirms_the_fog_that_a_moved_camera_suspects(visit, api):
     press(page, "Confirm fog\u2026")
     page.get_by_label("Your name").fill("Desk 2")
     press(page, "Raise the alert")
-    expect(page.locator(".alert", has_text="fog confirmed by Desk 2")).to_contain_text("advisory")
+    expect(page.locator(".alert", has_text="confirmed by the admin key, claiming")).to_contain_text(
+        "advisory"
+    )
     expect(page.locator(".attention")).to_have_count(0)
 
 
@@ -145,7 +148,9 @@ def test_an_operator_acknowledges_an_alert_but_not_one_that_worsened_meanwhile_a
     press(dialog, "Acknowledge")
     expect(dialog).to_contain_text("just changed: thin")
     press(dialog, "Cancel")
-    expect(page.locator(".alert", has_text=MARKUP)).to_contain_text("Acknowledged by Desk 2")
+    expect(page.locator(".alert", has_text=MARKUP)).to_contain_text(
+        'by the admin key, claiming to be "Desk 2"'
+    )
     press(page.locator(".alert.new"), "Clear\u2026")
     dialog.get_by_label("Reason").fill("patrol")
     dialog.get_by_label("Snooze (minutes)").fill("30")
@@ -217,8 +222,39 @@ def test_the_read_key_is_told_that_it_cannot_act_and_can_be_exchanged_for_the_ad
     expect(page.locator(".read-only")).to_contain_text("cannot acknowledge")
     expect(page.locator(".alert img")).to_have_count(2)
     expect(page.locator(".alert button:enabled")).to_have_count(0)
-    page.get_by_role("link", name="Sign in with the admin key").click()
+    page.get_by_role("link", name="Sign in").click()
     expect(page.locator(".alert button:enabled")).to_have_count(4)
+
+
+def test_people_sign_in_are_offered_what_their_role_allows_and_notice_when_their_session_ends(
+    visit, serve, tmp_path
+):
+    def enter(name, password=PASSWORD):
+        page.get_by_label("Name").fill(name)
+        page.get_by_label("Password").fill(password)
+        press(page, "Sign in")
+
+    with serve(alerts=POLICY, api_key="another-key", data_dir=tmp_path) as other:
+        add_users(other, **{MARKUP: "operator", "vi": "viewer"})
+        page = visit("/#/camera/thin", url=str(other.base_url).rstrip("/"))
+        enter(MARKUP, "not the password")
+        expect(page.get_by_role("alert")).to_have_text("The name or the password is wrong.")
+        enter(MARKUP)
+        expect(page.locator("#caller")).to_have_text(f"{MARKUP}operatorSign out")
+        expect(page.locator(".heading button[data-key]")).to_have_text(["Confirm or correct\u2026"])
+        press(page, "Acknowledge")
+        expect(page.get_by_label("Your name")).to_have_count(0)
+        press(page.get_by_role("dialog"), "Acknowledge")
+        expect(page.locator(".alert")).to_contain_text(f"Acknowledged by {MARKUP} at")
+        press(page, "Sign out")
+        enter("vi")
+        expect(page.locator(".read-only")).to_contain_text("a viewer cannot")
+        expect(page.locator(".alert")).to_have_count(2)
+        expect(page.locator(".alert button")).to_have_count(0)
+        other.service.archive.people.remove("vi", TESTER, None)
+        expect_nothing_current(page, "You are not signed in")
+        page.locator(".lost").get_by_role("link", name="Sign in").click()
+        expect(page).to_have_title("Sign in to fogline")
 
 
 def test_a_thousand_cameras_draw_only_the_tiles_in_view_and_can_all_be_reached(visit, api):

@@ -154,6 +154,8 @@ def test_a_refused_event_is_shown_and_can_be_resent_or_discarded(api, receiver, 
     )
     assert api.delete(f"{path}/{second['id']}").status_code == 204
     assert api.get(path).json() == []
+    rows = api.get("/v1/audit?target=hub&limit=3").json()
+    assert [row["action"] for row in rows] == ["webhook.discard", "webhook.resend", "webhook.resend"]
     assert "set aside" not in api.get("/readyz").text
     assert api.post(resend).status_code == api.get("/v1/webhooks/other/set-aside").status_code == 404
     assert api.post(f"{path}/+/resend").status_code == 422
