@@ -144,8 +144,11 @@ class World:
 @cache
 def story(seed):
     rng, world = random.Random(seed), World(misreads_tarmac=seed % 3 == 0)
-    world.weather_m = rng.choice([CLEAR, 150])
-    world.poll()
+    world.weather_m = CLEAR if seed % 2 else 150
+    # Half of the cameras start in fog, and the others get to know a short view.
+    for position in ["home", *["down"] * 9, "home"] if seed % 2 else ["home"]:
+        world.position = position
+        world.poll()
     for _ in range(22):
         stays = rng.choice([1, 2, 4, 9])
         match rng.choice(["weather"] * 4 + ["move"] * 3 + ["freeze"] * 2 + ["worker"] * 4):
