@@ -2,9 +2,9 @@
 
 import logging
 import os
-import threading
 import ssl
 import tempfile
+import threading
 from functools import cache
 from pathlib import Path
 from typing import IO
