@@ -13,7 +13,7 @@ from tests.support.waiting import eventually
 
 _CAMERAS = 25
 _WARM_UP = 4
-_MEASURES = ("CameraTracker in MB", "Threads", "File descriptors")
+_MEASURES = ("Memory in MB", "Threads", "File descriptors")
 _ALLOWED_GROWTH = 1.05
 
 
