@@ -68,6 +68,7 @@ function notices(overview, lost) {
     overview?.simulated_cameras > 0 &&
       notice("simulated", "note", h("strong", {}, "Simulated:"), whatIsSimulated(overview)),
     role === "viewer" &&
+      !live.isSignedOut &&
       notice("read-only", "note", h("strong", {}, "Read only:"), readOnly, via !== "proxy" && signIn),
   ];
 }
