@@ -53,7 +53,7 @@ class Access:
             await send(message)
 
         # X-Forwarded-For is about to replace the peer, and only the peer shows that this is the proxy.
-        scope.setdefault("state", {}).update(peer=scope["client"][0], caller=None)
+        scope.setdefault("state", {}).update(peer=scope.get("client"), caller=None)
         await self._guard_behind_proxy(scope, receive, send_safely)
 
     async def _guard(self, scope: Scope, receive: Receive, send: Send) -> None:

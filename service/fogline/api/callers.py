@@ -98,9 +98,8 @@ class Identifier:
 
     def _name_from_proxy(self, request: Request) -> str | None:
         header, peer = self._settings.user_header, request.state.peer
-        if not (
-            header and any(ipaddress.ip_address(peer) in each for each in self._settings.trusted_proxies)
-        ):
+        proxies = self._settings.trusted_proxies
+        if not (header and peer and any(ipaddress.ip_address(peer[0]) in each for each in proxies)):
             return None
         names = request.headers.getlist(header)
         if len(names) > 1:  # One of them is the browser's own.

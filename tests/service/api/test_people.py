@@ -100,6 +100,23 @@ def test_a_session_is_of_no_use_to_another_site_nor_after_signing_out(api, redis
     assert all("Secure" in each for each in sign_in(over_tls, "ada").headers.get_list("set-cookie"))
 
 
+def test_a_session_outlasts_an_outage_of_redis_and_its_page_loads_meanwhile(api, redis_server):
+    client = signed_in(api, "vi")
+    redis_server.kill()
+    try:
+        assert (who(client), client.get("/").status_code) == (503, 200)
+    finally:
+        redis_server.start()
+    assert eventually(lambda: (found := who(client)) != 503 and found) == ("vi", "viewer", "password")
+
+
+@pytest.mark.parametrize("text", [r"\ud800", r"\u0000", "x" * 2000], ids=["surrogate", "nul", "long"])
+def test_odd_text_at_the_sign_in_page_is_refused(api, text):
+    for body in (f'{{"name": "{text}", "password": "x"}}', f'{{"name": "vi", "password": "{text}"}}'):
+        answer = visitor(api).post("/sign-in", content=body, headers={"Content-Type": "application/json"})
+        assert answer.status_code in (401, 422)
+
+
 def test_a_session_in_use_is_renewed(api, redis_server):
     before = set(redis_server.client.keys("fogline:session:*"))
     client = signed_in(api, "vi")
