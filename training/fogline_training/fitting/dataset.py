@@ -23,11 +23,11 @@ from fogline_training.synthetic import variation
 from fogline_training.synthetic.fields import Rng, chance, to_pixels
 from fogline_training.synthetic.pool import ShotCache
 from fogline_training.synthetic.renders import Renders
-from fogline_training.synthetic.shots import MAP_SIDE, Shot, has_detail, perhaps_spoiled, zoom_window
+from fogline_training.synthetic.shots import MAP_SIDE, Shot, perhaps_spoiled, zoom_window
 
 _UNKNOWN_MAP = np.zeros((1, 1), np.float32)
 _CACHED_PICTURES = 3000
-_ZOOMED_STILLS, _NEAR_THINGS, _GLOWING, _FLARED = 0.35, 0.15, 0.25, 0.12
+_ZOOMED_STILLS, _NEAR_THINGS, _GLOWING, _FLARED = 0.4, 0.15, 0.25, 0.12
 
 
 def _load(label: Label, side: int) -> Pixels:
@@ -68,9 +68,10 @@ class Photographs:
 
     def _varied(self, label: Label, rng: Rng, side: int) -> Pixels:
         if chance(rng, self._zoomed_share):
-            left, top, width, height = zoom_window(rng, 2 * side, 2 * side)
-            part = _load(label, 2 * side)[top : top + height, left : left + width]
-            if has_detail(part / np.float32(255)):
+            whole = _load(label, 2 * side)
+            if zoom := zoom_window(whole / np.float32(255), rng):
+                left, top, width, height = zoom
+                part = whole[top : top + height, left : left + width]
                 return variation.as_another_camera(resized(part, side, side), rng)
         return variation.as_another_camera(variation.reframe(_load_cached(label, side), rng), rng)
 

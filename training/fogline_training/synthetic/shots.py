@@ -18,14 +18,14 @@ from fogline_training.synthetic.scene import Light, Scene
 
 CLEAR_M = math.inf
 MAP_SIDE = 20
-_LEAST_DETAIL = 2 / 255
+_LEAST_DETAIL = 3 / 255
 _OVERSAMPLING = 1.4  # Cameras have more pixels than the networks, so flaws are made finer than their input.
 _WEATHER_M = {
     (20, 50): 6,
     (50, 100): 8,
-    (100, 200): 11,
-    (200, 500): 20,
-    (500, 1000): 11,
+    (100, 200): 12,
+    (200, 500): 25,
+    (500, 1000): 7,
     (1000, 2000): 7,
     (2000, 30_000): 19,
     None: 20,
@@ -53,17 +53,22 @@ def random_visibility_m(rng: Rng) -> float:
     return log_uniform(rng, *span) if span else CLEAR_M
 
 
-def zoom_window(rng: Rng, width: int, height: int) -> tuple[int, int, int, int]:
-    """Left, top, width and height of a zoom of 1.7 to 5 times, mostly onto the road below the camera."""
-    share = log_uniform(rng, 0.2, 0.6)
-    left, top = rng.random() * width * (1 - share), rng.random() ** 0.5 * height * (1 - share)
-    return int(left), int(top), int(width * share), int(height * share)
+def zoom_window(picture: Floats, rng: Rng) -> tuple[int, int, int, int] | None:
+    """Left, top, width and height of a zoom of 1.7 to 5 times, mostly onto the road below the camera.
 
-
-def has_detail(picture: Floats) -> bool:
-    """A zoom with none looks like a whiteout, and must not teach that one is clear. From 0 to 1."""
-    grey = luminance(resized(picture, 48, 48))
-    return bool(np.quantile(abs(grey - blurred(grey, 0.03)), 0.75) > _LEAST_DETAIL)
+    It is the barest of a few, since bare road is what passes for fog. But one with no detail at all looks
+    like a whiteout, and must not teach that one is clear. `picture` runs from 0 to 1.
+    """
+    height, width = picture.shape[:2]
+    details = {}
+    for _ in range(rng.integers(1, 5)):
+        share = log_uniform(rng, 0.2, 0.6)
+        left, top = int(rng.random() * width * (1 - share)), int(rng.random() ** 0.4 * height * (1 - share))
+        part = picture[top : top + int(height * share), left : left + int(width * share)]
+        grey = luminance(resized(part, 48, 48))
+        if (detail := np.quantile(abs(grey - blurred(grey, 0.03)), 0.95)) > _LEAST_DETAIL:
+            details[left, top, part.shape[1], part.shape[0]] = float(detail)
+    return min(details, key=details.__getitem__, default=None)
 
 
 def framed(scene: Scene, rng: Rng, side: int) -> Scene:
@@ -104,14 +109,15 @@ def perhaps_spoiled(pixels: Pixels, rng: Rng, fault_share: float) -> tuple[Pixel
 
 
 def random_shot(scene: Scene, rng: Rng, size: int, visibility_m: float, fault_share: float = 0.0) -> Shot:
-    if is_zoomed := chance(rng, 0.05 if visibility_m < 1000 else 0.14):
-        part = scene.cropped(*zoom_window(rng, *scene.depth_m.shape[::-1]))
-        if is_zoomed := has_detail(sensor.encoded(part.radiance.astype(np.float32))):
-            scene = part
+    zoom = None
+    if chance(rng, 0.04 if visibility_m < 1000 else 0.18):
+        zoom = zoom_window(sensor.encoded(scene.radiance.astype(np.float32)), rng)
+    if zoom and (part := scene.cropped(*zoom)).solid.mean() > 0.5:
+        scene = part
+        # Fog that so short a view cannot show would teach that a bare road is fog.
+        if visibility_m > SEEN_PER_METRE_OF_VIEW * scene.view_m:
+            visibility_m = CLEAR_M
     scene = framed(scene, rng, round(size * _OVERSAMPLING))
-    # Fog that so short a view cannot show would teach that a bare road is fog.
-    if is_zoomed and visibility_m > SEEN_PER_METRE_OF_VIEW * scene.view_m:
-        visibility_m = CLEAR_M
     if scene.light == Light.DAY and chance(rng, 0.4):
         scene = with_clouded_hill(scene, rng)
     # Unlit nights are mostly clear ones, so that darkness alone never reads as fog.

@@ -83,6 +83,7 @@ def as_another_camera(pixels: Pixels, rng: Rng) -> Pixels:
         encoded(through_lens(to_linear(pixels), rng), 0) if chance(rng, 0.5) else pixels / np.float32(255)
     )
     grey = luminance(picture)[..., None]
-    picture = grey + (picture - grey) * (0.0 if chance(rng, 0.06) else rng.uniform(0.5, 1.3))
+    monochrome = chance(rng, 0.25 if grey.mean() < _NIGHT_LEVEL else 0.05)
+    picture = grey + (picture - grey) * (0.0 if monochrome else rng.uniform(0.5, 1.3))
     pixels = to_pixels(with_noise(picture, rng.uniform(0, 0.012), rng))
     return transmitted(with_overlays(pixels, rng) if chance(rng, 0.6) else pixels, rng)
