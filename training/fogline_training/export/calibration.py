@@ -13,7 +13,7 @@ from fogline_models.reading import CEILING_M
 # No network drops out: renders flatter the stronger one, and two opinions are steadier on real pictures.
 _EXPONENTS = np.arange(0.3, 1.55, 0.05).round(2).tolist()
 _ROUNDS = 4
-_MOST_DOUBT, _SAFETY_FACTOR, _LEAST_EVIDENCE = 0.05, 2, 100
+_MOST_DOUBT, _SAFETY_FACTOR, _LEAST_EVIDENCE = 0.05, 2, 40
 
 
 def _with_exponents(manifest: Manifest, exponents: Mapping[str, float]) -> Manifest:
