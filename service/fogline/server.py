@@ -31,6 +31,7 @@ from fogline_models.errors import FoglineError
 from fogline_models.inference.grader import Grader
 
 _FINISH_REQUESTS_S = 5
+_FINISH_ARCHIVING_S = 3  # A database that hangs must not keep the service from stopping, and nothing is lost.
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,19 @@ def running(settings: Settings) -> Iterator[Running]:
         uploads = stack.enter_context(closing(UploadGrader(grader)))
         redis_url = settings.redis_url or SecretStr(stack.enter_context(embedded_redis(settings.data_dir)))
         store = stack.enter_context(closing(Store(redis_url.get_secret_value(), settings.retention)))
-        archive = stack.enter_context(closing(Archive(settings)))
+        archive = stack.enter_context(closing(Archive(settings, store)))
         accounts = Accounts(archive, store)
         accounts.reread()
         _check_guarded(settings, accounts)
         housekeeping = Housekeeping(store, files, settings, grader)
         housekeeping.step()
-        for_workers = {"redis_url": redis_url, "cameras": (), "webhooks": {}}
+        for_workers = {
+            "redis_url": redis_url,
+            "cameras": (),
+            "webhooks": {},
+            "database_url": None,
+            "s3": None,
+        }
         _start_workers(stack, settings.model_copy(update=for_workers))
         service = Service(settings, store, archive, accounts, uploads, housekeeping, Counters())
         api = _api_server(service)
@@ -72,6 +79,9 @@ def running(settings: Settings) -> Iterator[Running]:
             _in_thread(stack, lambda: housekeeping.run(service.stopping), stop=service.stopping.set),
             _in_thread(stack, lambda: accounts.run(service.stopping), stop=service.stopping.set),
             _in_thread(stack, lambda: accounts.archive_audit(service.stopping), stop=service.stopping.set),
+            _in_thread(
+                stack, lambda: archive.run(service.stopping), service.stopping.set, _FINISH_ARCHIVING_S
+            ),
         ]
         for name, webhook in settings.webhooks.items():
             open_sender = partial(WebhookSender, name, settings, store.history)
@@ -122,9 +132,11 @@ def _api_server(service: Service) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def _in_thread(stack: ExitStack, work: Callable[[], None], stop: Callable[[], None]) -> threading.Thread:
+def _in_thread(
+    stack: ExitStack, work: Callable[[], None], stop: Callable[[], None], wait_s: float | None = None
+) -> threading.Thread:
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
-    stack.callback(thread.join)
+    stack.callback(thread.join, wait_s)
     stack.callback(stop)
     return thread

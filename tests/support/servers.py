@@ -167,6 +167,31 @@ class PostgresServer(Server):
         return False
 
 
+class S3Server(Server):
+    """Garage, with one bucket. `settings` are those of `[s3]`."""
+
+    def __init__(self, folder: Path) -> None:
+        port, rpc = free_port(), f"127.0.0.1:{free_port()}"
+        (file := folder / "garage.toml").write_text(
+            f'metadata_dir = "meta"\ndata_dir = "blocks"\ndb_engine = "sqlite"\nreplication_factor = 1\n'
+            f'rpc_bind_addr = "{rpc}"\nrpc_public_addr = "{rpc}"\nrpc_secret = "{"1" * 64}"\n'
+            f'[s3_api]\ns3_region = "garage"\napi_bind_addr = "127.0.0.1:{port}"\n'
+        )
+        garage, key, secret = [program("garage"), "--config", str(file)], "GK" + "2" * 24, "3" * 64
+        super().__init__([*garage, "server"], folder, port)
+
+        def tell(words: str) -> str:
+            return subprocess.check_output([*garage, *words.split()], cwd=folder, text=True)
+
+        tell(f"layout assign -z here -c 1G {tell('node id -q')[:16]}")
+        tell("layout apply --version 1")
+        tell("bucket create pictures")
+        tell(f"key import --yes {key} {secret}")
+        tell(f"bucket allow --read --write pictures --key {key}")
+        self.settings = {"endpoint": f"http://127.0.0.1:{port}", "bucket": "pictures", "region": "garage"}
+        self.settings |= {"access_key_id": key, "secret_access_key": secret}
+
+
 class MediaMtx(Server):
     """Loops each clip at the path of its name. Paths not named `open*` need `cam` and PASSWORD."""
 

@@ -1,10 +1,10 @@
-"""Listing alerts, and what operators do: acknowledge one, clear one, or confirm suspected fog."""
+"""What operators do: acknowledge an alert, clear one, or confirm suspected fog."""
 
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from fogline.alerts.events import MOST_NOTES, Acknowledgement, AlertEvent
@@ -53,20 +53,6 @@ class AcknowledgementRequest(Signed):
 
 class FogConfirmation(Signed):
     camera: str
-
-
-@router.get("")
-def list_alerts(
-    service: TheService,
-    active: Annotated[bool, Query(description="False adds cleared alerts, newest first.")] = True,
-    limit: Annotated[int, Query(ge=1, le=10_000, description="Applies only when active is false.")] = 100,
-) -> list[AlertEvent]:
-    """Each alert's latest event. By default, every alert in force, worst first."""
-    if not active:
-        return service.store.history.latest_alerts(limit)
-    now = utc_now()
-    alerts = [status.alert_at(now) for status in service.store.statuses.alerting().values()]
-    return sorted(filter(None, alerts), key=lambda alert: alert.below_m)
 
 
 @router.post("", status_code=201, responses=documented(404, 409))
@@ -119,9 +105,8 @@ def acknowledge_alert(
 @router.get("/{alert_id}/picture", response_class=Jpeg, status_code=200, responses=documented(404))
 def alert_picture(alert_id: str, service: TheService) -> Jpeg:
     """The picture that raised an alert, or that last worsened it."""
-    return answer(
-        service.store.history.alert_picture(alert_id), "there is no picture of an alert with this id"
-    )
+    picture = service.store.history.alert_picture(alert_id) or service.archive.pictures.of_alert(alert_id)
+    return answer(picture, "there is no picture of an alert with this id")
 
 
 def _require_current(alert: AlertEvent, seen: int | None, may_miss: int = 0) -> None:

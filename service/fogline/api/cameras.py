@@ -1,14 +1,14 @@
 """Listing, adding, changing, pausing and removing cameras."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query, Response
-from pydantic import AwareDatetime, Field, ValidationError
+from fastapi import APIRouter, Response
+from pydantic import Field, ValidationError
 
 from fogline.api.callers import TheCaller
 from fogline.api.context import Jpeg, Service, TheService, answer
 from fogline.api.problems import documented
-from fogline.api.schemas import CameraView, PastReading
+from fogline.api.schemas import CameraView
 from fogline.cameras import address
 from fogline.cameras.camera import SECRETS, Camera, CameraOptions, CameraSpec, Headers, Text, Url
 from fogline.runtime.clock import utc_now
@@ -79,20 +79,6 @@ def change_camera(camera_id: str, change: CameraChange, service: TheService, cal
 def remove_camera(camera_id: str, service: TheService, caller: TheCaller, reason: Text | None = None) -> None:
     """Remove a camera, which ends its alert."""
     service.store.registry.remove(camera_id, reason, caller.actor())
-
-
-@router.get("/{camera_id}/readings")
-def past_readings(
-    camera_id: str,
-    service: TheService,
-    since: AwareDatetime | None = None,
-    limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
-) -> list[PastReading]:
-    """The newest readings, oldest first. Beyond an hour, only the worst of each period is kept."""
-    camera = service.store.registry.get(camera_id)
-    return [
-        PastReading.of(camera.id, point) for point in service.store.history.points(camera.id, since, limit)
-    ]
 
 
 @router.get("/{camera_id}/snapshot", response_class=Jpeg, status_code=200)

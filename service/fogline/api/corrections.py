@@ -11,10 +11,10 @@ from pydantic import AwareDatetime, Base64Bytes, BaseModel, ConfigDict, Field, m
 from fogline.api.context import Jpeg, TheService
 from fogline.api.labels_zip import labels_zip
 from fogline.api.problems import documented
+from fogline.archive.corrections import Correction
 from fogline.cameras.camera import CameraId
 from fogline.runtime.clock import utc_now
 from fogline.runtime.errors import NotFoundError
-from fogline.store.corrections import Correction
 from fogline_models.errors import NotAPictureError
 from fogline_models.media.frames import Frame
 from fogline_models.media.regions import Framing
@@ -85,20 +85,20 @@ def add_correction(verdict: CorrectionRequest, service: TheService) -> Correctio
         raise NotAPictureError("the picture is not a JPEG")
     Frame.from_bytes(verdict.jpeg)
     correction = verdict.correction(Framing(camera.roi, camera.masks))
-    service.store.corrections.add(correction, verdict.jpeg)
+    service.archive.corrections.add(correction, verdict.jpeg)
     return correction
 
 
 @router.get("")
 def list_corrections(service: TheService) -> list[Correction]:
     """The last one made is first."""
-    return service.store.corrections.all()
+    return service.archive.corrections.all()
 
 
 @router.get(".zip", response_class=Zip, status_code=200)
 def export_corrections(service: TheService) -> Zip:
     """labels.csv and its pictures, for `fogline train`, `calibrate` and `evaluate`. It removes nothing."""
-    corrections = service.store.corrections
+    corrections = service.archive.corrections
     name = f"fogline-corrections-{utc_now():%Y%m%dT%H%M%SZ}.zip"
     return Zip(
         labels_zip(corrections.all(), corrections.picture, service.store.registry.all()),
@@ -108,14 +108,14 @@ def export_corrections(service: TheService) -> Zip:
 
 @router.get("/{correction_id}/picture", response_class=Jpeg, status_code=200, responses=documented(404))
 def correction_picture(correction_id: str, service: TheService) -> Jpeg:
-    if (jpeg := service.store.corrections.picture(correction_id)) is None:
+    if (jpeg := service.archive.corrections.picture(correction_id)) is None:
         raise NotFoundError("there is no correction with this id")
     return Jpeg(jpeg)
 
 
 @router.delete("/{correction_id}", status_code=204, responses=documented(404))
 def remove_correction(correction_id: str, service: TheService) -> None:
-    service.store.corrections.remove(correction_id)
+    service.archive.corrections.remove(correction_id)
 
 
 @router.delete("", status_code=204)
@@ -124,4 +124,4 @@ def remove_corrections(
     until: Annotated[AwareDatetime, Query(description="The latest `made_at` in your export.")],
 ) -> None:
     """Make room after an export, sparing whatever has been made since."""
-    service.store.corrections.remove_until(until)
+    service.archive.corrections.remove_until(until)

@@ -42,6 +42,7 @@ def readiness(service: TheService, response: Response) -> Readiness:
         store.check_format()
         workers = len(store.fleet.members()[0])
         warnings = housekeeping.warnings() + ([] if workers else ["no worker is running"])
+        warnings += service.archive.warnings()
         if late := sum(store.deliveries.delay_s(name) > _LATE_S for name in service.settings.webhooks):
             warnings.append(f"webhooks that are over {_LATE_S} s behind: {late}; see the log")
         if DISK_FULL in warnings:  # The probe's few bytes may still fit where an alert would not.

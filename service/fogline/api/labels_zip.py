@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from zipstream import ZipStream
 
+from fogline.archive.corrections import Correction
 from fogline.cameras.camera import Camera
 from fogline.outputs.formats.spreadsheet import table
-from fogline.store.corrections import Correction
 from fogline_models.media.regions import Framing
 from fogline_models.reading import range_of
 

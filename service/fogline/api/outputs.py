@@ -1,18 +1,16 @@
-"""Alerts as CAP, cameras as GeoJSON, and history as CSV."""
+"""Alerts as CAP, and cameras as GeoJSON."""
 
 from datetime import datetime, timedelta
 from typing import Annotated, Any
-from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import AwareDatetime
 
 from fogline.alerts.condition import condition
 from fogline.alerts.place import PlacedEvent
 from fogline.api.context import TheService
 from fogline.api.problems import documented
-from fogline.api.schemas import PastReading
-from fogline.outputs.formats import atom, cap, geojson, spreadsheet
+from fogline.archive import events
+from fogline.outputs.formats import atom, cap, geojson
 from fogline.runtime.clock import utc_now
 from fogline.runtime.errors import NotFoundError
 from fogline.store.store import Store
@@ -37,6 +35,9 @@ def alert_as_cap(
     store = service.store
     # An alert that is still in force may have outlived its events in the capped stream.
     life = store.history.alert_events(alert_id) or [each for each in _in_force(store) if each.id == alert_id]
+    if not life or (sequence and sequence < life[0].sequence):
+        with service.archive.database.reading() as connection:
+            life = [*events.of_alert(connection, alert_id)]
     if not (wanted := [event for event in life if sequence in (None, event.sequence)]):
         raise NotFoundError("there is no such alert or event")
     message = cap.alert(wanted[-1], life, service.settings)
@@ -63,16 +64,6 @@ def cameras_as_geojson(service: TheService) -> Response:
     )
     features = (geojson.feature(camera, seen.state, seen.reading, seen.alert) for camera, seen in conditions)
     return Response(geojson.collection(features), media_type=geojson.MEDIA_TYPE)
-
-
-@router.get("/cameras/{camera_id}/readings.csv", **_giving("text/csv", 404))
-def readings_as_csv(camera_id: str, service: TheService, since: AwareDatetime | None = None) -> Response:
-    """All the history that is kept, oldest first."""
-    camera = service.store.registry.get(camera_id)
-    readings = (PastReading.of(camera.id, point) for point in service.store.history.points(camera.id, since))
-    rows = [PastReading.model_fields, *(each.model_dump(mode="json").values() for each in readings)]
-    name = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(camera.id, safe='')}.csv"}
-    return Response(spreadsheet.table(rows), headers=name, media_type="text/csv")
 
 
 def _in_force(store: Store) -> list[PlacedEvent]:

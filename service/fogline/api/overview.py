@@ -14,8 +14,8 @@ from fogline.alerts.reports import Trend, ViewState
 from fogline.alerts.status import State
 from fogline.api.callers import Caller
 from fogline.api.context import Service
+from fogline.archive.corrections import MAX_CORRECTIONS
 from fogline.runtime.clock import utc_now
-from fogline.store.corrections import MAX_CORRECTIONS
 from fogline_models.reading import CEILING_M, FLOOR_M, GRADE_CUTS_M, range_of
 
 _SHARED_FOR_COSTS, _LONGEST_SHARED_S = 10, 1

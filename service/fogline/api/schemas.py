@@ -1,19 +1,18 @@
-"""Cameras, alerts and history as the API shows them: no secrets, and nothing that has expired."""
+"""Cameras as the API shows them: no secrets, and nothing that has expired."""
 
-from datetime import UTC, datetime
-from typing import Literal, Self
+from datetime import datetime
+from typing import Self
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from fogline.alerts.condition import Sight, bare_figure_m, condition
+from fogline.alerts.condition import Sight, condition
 from fogline.alerts.events import AlertEvent, Snooze
 from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.reports import ReferenceState, Trend, ViewState
 from fogline.alerts.status import State, Status
 from fogline.cameras import address
 from fogline.cameras.camera import Camera, CameraOptions, Origin
-from fogline.store.history import Point
-from fogline_models.reading import Level, Reading, grade_of, level_of
+from fogline_models.reading import Reading
 
 
 class CameraView(CameraOptions):
@@ -48,28 +47,3 @@ class CameraView(CameraOptions):
 
 
 _COPIED = {"id", *CameraOptions.model_fields}
-
-
-class PastReading(BaseModel):
-    camera: str
-    time: datetime
-    status: Literal["ok", "unusable"]
-    reason: str | None
-    visibility_m: int | None
-    sees_to_m: int | None
-    grade: int | None
-    level: Level | None
-
-    @classmethod
-    def of(cls, camera: str, point: Point) -> Self:
-        metres = bare_figure_m(point.visibility_m, point.sees_to_m)
-        return cls(
-            camera=camera,
-            time=datetime.fromtimestamp(point.time_ms / 1000, UTC),
-            status="unusable" if point.visibility_m is None else "ok",
-            reason=point.reason,
-            visibility_m=metres,
-            sees_to_m=point.sees_to_m,
-            grade=None if metres is None else grade_of(metres),
-            level=None if metres is None else level_of(metres),
-        )

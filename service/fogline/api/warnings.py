@@ -28,7 +28,7 @@ def find_warnings(store: Store, settings: Settings, grader: Grader) -> Iterator[
     if lost_at := store.data_lost_at():
         yield Notice(
             f"Redis was found empty at {lost_at:%Y-%m-%d %H:%M} UTC, flushed or restarted without its data: "
-            "alerts, history, clear views and cameras added over REST are lost"
+            "alerts in force, clear views and cameras added over REST are lost"
         )
     yield from _about_camera_list(store)
     yield from _about_models(store, grader)

@@ -2,9 +2,9 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,15 +12,14 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from fogline.config.settings import Settings
-from fogline.runtime.errors import ArchiveError, SettingsError
+from fogline.runtime.clock import from_ms, to_ms
+from fogline.runtime.errors import ArchiveError, ConflictError, SettingsError
 
 SQLITE_FILE = "archive.sqlite"
 _MIGRATIONS = Path(__file__).with_name("migrations")
-_MIGRATION_LOCK = 0x666F676C  # Any number that no other program on the database locks.
+_LOCK = 0x666F676C  # Any number that no other program on the database locks.
 _TIMEOUT_S = 4
 _BUSY_TIMEOUT_S = 30
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MILLISECOND = timedelta(milliseconds=1)
 # Readiness needs no key and libpq's own words name the host and the user, so only these are passed on.
 _CAUSES = {
     "authentication failed": "it refuses the user name or the password",
@@ -35,19 +34,12 @@ _CAUSES = {
     "certificate": "its certificate is not trusted, or is for another name",
 }
 
+type Connection = sa.Connection  # For code outside the archive, which only passes one on.
 metadata = sa.MetaData(
     naming_convention={"pk": "pk_%(table_name)s", "ix": "ix_%(table_name)s_%(column_0_N_name)s"}
 )
 # SQLite numbers rows by itself only in a column that is declared INTEGER, which there has 64 bits.
 Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
-
-
-def to_ms(time: datetime) -> int:
-    return (time - _EPOCH) // _MILLISECOND
-
-
-def from_ms(time_ms: int) -> datetime:
-    return _EPOCH + time_ms * _MILLISECOND
 
 
 class UtcTime(sa.TypeDecorator[datetime]):
@@ -68,17 +60,28 @@ def upsert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sq
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
+def put(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Adds the rows, or sets the given columns of those that are there."""
+    if rows:
+        insert = upsert(connection, table)
+        changes = {name: insert.excluded[name] for name in rows[0] if not table.c[name].primary_key}
+        connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows)
+
+
 class Database:
     """It connects and migrates at first use, so the service starts and alerts while its database is away."""
 
-    def __init__(self, location: Path | str) -> None:
+    def __init__(self, location: Path | str, is_scratch: bool = False) -> None:
+        """A scratch file has no journal, and is of no use unless it is finished."""
         self.file = location if isinstance(location, Path) else None
-        self._engine = _open_sqlite(location) if isinstance(location, Path) else _open_postgresql(location)
+        self._engine = (
+            _open_sqlite(location, is_scratch) if isinstance(location, Path) else _open_postgresql(location)
+        )
         self._is_migrated = False
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        url = getattr(settings, "database_url", None)
+        url = settings.database_url
         return cls(url.get_secret_value() if url else settings.data_dir / SQLITE_FILE)
 
     def close(self) -> None:
@@ -92,25 +95,32 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sa.Connection]:
-        """One transaction, which is on disk when the block ends, and undone if the block raises."""
+    def writing(self, exclusive: bool = False) -> Iterator[sa.Connection]:
+        """One transaction, on disk when the block ends and undone if it raises. Exclusive ones take turns."""
         self.migrate()
         with self._transaction(writes=True) as connection:
+            if exclusive:
+                _take_turn(connection)
             yield connection
 
-    def migrate(self, revision: str | None = None) -> None:
+    @contextmanager
+    def at_revision(self, revision: str | None) -> Iterator[sa.Connection]:
+        """For filling a new database from a backup, which the next use then migrates."""
+        _require_known(revision, "the backup")
+        with self._transaction(writes=True) as connection:
+            _upgrade(connection, revision or "head")
+            if revision_of(connection) != revision:
+                raise ConflictError("a newer fogline has used this database; restore to a new one")
+            yield connection
+
+    def migrate(self) -> None:
         if self._is_migrated:
             return
-        known = sorted(path.name.partition("_")[0] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
         with self._transaction(writes=False) as connection:
             found = revision_of(connection)
-        if found and found not in known:
-            raise ArchiveError(
-                f"the archive is at revision {found}, from a newer fogline; this one reads up to {known[-1]}"
-            )
-        if found != (revision or known[-1]):
+        if found != _require_known(found, "the archive"):
             with self._transaction(writes=True) as connection:
-                _upgrade(connection, revision or "head")
+                _upgrade(connection, "head")
         self._is_migrated = True
 
     @contextmanager
@@ -142,13 +152,29 @@ def revision_of(connection: sa.Connection) -> str | None:
     return revision
 
 
+def _require_known(revision: str | None, holder: str) -> str:
+    """Gives the newest revision."""
+    known = sorted(path.name.partition("_")[0] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
+    if revision and revision not in known:
+        raise ArchiveError(
+            f"{holder} is at revision {revision}, from a newer fogline; this one reads up to {known[-1]}"
+        )
+    return known[-1]
+
+
+def _take_turn(connection: sa.Connection, may_idle: str = "60s") -> None:
+    """SQLite has one writer in any case. A process that freezes in its turn loses it."""
+    if connection.dialect.name == "postgresql":
+        limit = sa.func.set_config("idle_in_transaction_session_timeout", may_idle, True)
+        connection.execute(sa.select(limit, sa.func.pg_advisory_xact_lock(_LOCK)))
+
+
 def _upgrade(connection: sa.Connection, revision: str) -> None:
     """In one transaction and under a lock, so a second API waits and then finds nothing to do."""
     from alembic import command  # Slow to import, and seldom needed.
     from alembic.config import Config
 
-    if connection.dialect.name == "postgresql":
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    _take_turn(connection, may_idle="0")
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     with _ALEMBIC:
@@ -158,14 +184,14 @@ def _upgrade(connection: sa.Connection, revision: str) -> None:
 _ALEMBIC = threading.Lock()  # Alembic keeps its context in module globals.
 
 
-def _open_sqlite(file: Path) -> sa.Engine:
+def _open_sqlite(file: Path, is_scratch: bool) -> sa.Engine:
     options = {"timeout": _BUSY_TIMEOUT_S, "isolation_level": None}
     url = sa.URL.create("sqlite", database=str(file))
     engine = sa.create_engine(url, connect_args=options, max_overflow=-1, hide_parameters=True)
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
-        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute(f"PRAGMA journal_mode = {'OFF' if is_scratch else 'WAL'}")
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA journal_size_limit = 67108864")
 

@@ -12,6 +12,7 @@ from fogline.cli.evaluate import evaluate
 from fogline.cli.grade import grade
 from fogline.cli.label import label
 from fogline.cli.probe import probe
+from fogline.cli.records import backup, evidence, report, restore
 from fogline.cli.replay import replay
 from fogline.cli.serve import serve, worker
 from fogline.cli.train import export, train
@@ -28,6 +29,10 @@ for command in (
     cameras,
     probe,
     replay,
+    evidence,
+    report,
+    backup,
+    restore,
     label,
     train,
     export,

@@ -5,10 +5,11 @@ import logging
 import os
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import platformdirs
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -34,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 DEFAULT_FILE = Path("fogline.toml")
 _PREFIX = "FOGLINE_"
-_SECRETS = ("redis_url", "api_key", "read_key")
+_SECRETS = ("redis_url", "database_url", "api_key", "read_key")
 _PATHS = ("inventory", "data_dir", "model", *(f"{secret}_file" for secret in _SECRETS))
 _WEBHOOK_SECRETS = ("url", "secret")
 
@@ -46,8 +47,25 @@ class Retention(BaseModel):
 
     readings: int = Field(100_000, ge=100, description="Entries in the readings stream.")
     alert_events: int = Field(100_000, ge=100, description="Entries in the alerts stream.")
-    history_days: int = Field(30, ge=1, le=3650)
-    picture_hours: int = Field(24, ge=1, le=8760)
+    picture_hours: int = Field(24, ge=1, le=8760, description="For the latest pictures, in Redis.")
+    backlog: int = Field(5000, ge=100, description="Readings of each camera that may wait for the archive.")
+    history_days: int = Field(365, ge=1, le=36_500)
+    event_days: int = Field(365, ge=1, le=36_500)
+    picture_days: int = Field(365, ge=1, le=36_500)
+    picture_gb: float = Field(20, ge=0, le=1e6, description="The cap on the archive's pictures.")
+
+
+class S3(BaseModel):
+    """A bucket for the archive's pictures."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    endpoint: Annotated[str, AfterValidator(web_url)]
+    bucket: str = Field(pattern=r"^[A-Za-z0-9._-]{1,255}$")
+    prefix: str = Field("fogline", pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$")
+    region: str = Field("us-east-1", pattern=r"^[A-Za-z0-9_-]+$")
+    access_key_id: str = Field(pattern=r"^[!-~]+$")
+    secret_access_key: SecretStr
 
 
 class Settings(BaseSettings):
@@ -86,6 +104,9 @@ class Settings(BaseSettings):
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("fogline"))
     redis_url: SecretStr | None = None
     redis_url_file: Path | None = None
+    database_url: SecretStr | None = None
+    database_url_file: Path | None = None
+    s3: S3 | None = None
 
     workers: int = Field(1, ge=0, le=256)
     lease_s: float = Field(8, ge=2, le=300)

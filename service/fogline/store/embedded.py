@@ -6,19 +6,21 @@ import stat
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from importlib.metadata import files
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
+from fogline.config.settings import Settings
 from fogline.runtime.errors import SettingsError, StoreError
 from fogline.runtime.processes import Supervised
 from fogline.store.append_log import repair_zeroed_tail
-from fogline.store.connection import connect, reaching_redis
+from fogline.store.connection import Redis, connect, reaching_redis
 from fogline.store.store import DURABLE
 
 FOLDER_FORMAT = "1"
+FORMAT_FILE = "format"
 DISK_FULL = "the disk that holds the data folder is full"
 _SOCKET = "redis.sock"
 _LOG = "redis.log"
@@ -40,17 +42,41 @@ def embedded_redis(data_dir: Path) -> Iterator[str]:
     with ExitStack() as stack:
         lock = stack.enter_context(_claimed(folder))
         repair_zeroed_tail(folder)
-        socket = folder / _SOCKET
-        if len(bytes(socket)) > _MAX_SOCKET_PATH_BYTES:
-            link = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fogline-"))) / "data"
-            link.symlink_to(folder)
-            socket = link / _SOCKET
+        url = stack.enter_context(_socket_url(folder))
         server = stack.enter_context(
             Supervised("Redis", "fogline.store.keeper", (command, lock.fileno()), [lock.fileno()])
         )
-        url = f"unix://{quote(str(socket))}"
         _wait_until_up(url, server, folder)
         yield url
+
+
+@contextmanager
+def reach_redis(settings: Settings) -> Iterator[str]:
+    """For a command: the URL of the service's Redis. An embedded one that is not running is started."""
+    if settings.redis_url:
+        yield settings.redis_url.get_secret_value()
+        return
+    with _socket_url(settings.data_dir.absolute()) as url:
+        with closing(connect(url)) as redis:
+            is_up = _answers(redis)
+        with nullcontext(url) if is_up else embedded_redis(settings.data_dir) as reached:
+            yield reached
+
+
+@contextmanager
+def _socket_url(folder: Path) -> Iterator[str]:
+    with ExitStack() as stack:
+        if len(bytes(folder / _SOCKET)) > _MAX_SOCKET_PATH_BYTES:
+            link = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fogline-"))) / "data"
+            link.symlink_to(folder)
+            folder = link
+        yield f"unix://{quote(str(folder / _SOCKET))}"
+
+
+def _answers(redis: Redis) -> bool:
+    with suppress(StoreError), reaching_redis():
+        return bool(redis.ping())
+    return False
 
 
 def disk_trouble(data_dir: Path) -> str | None:
@@ -75,8 +101,8 @@ def _claimed(folder: Path) -> Iterator[IO[bytes]]:
             if folder.stat().st_mode & stat.S_ISVTX:
                 raise SettingsError(f"{folder} is shared with other users; give fogline a folder of its own")
             folder.chmod(0o700)
-            (folder / "format").touch(0o600)
-            file = stack.enter_context((folder / "format").open("r+b", buffering=0))
+            (folder / FORMAT_FILE).touch(0o600)
+            file = stack.enter_context((folder / FORMAT_FILE).open("r+b", buffering=0))
             _lock(file, folder)
             if not (found := file.read().decode(errors="replace").strip("\0\n ")):
                 file.seek(0)
@@ -102,12 +128,8 @@ def _lock(file: IO[bytes], folder: Path) -> None:
 def _wait_until_up(url: str, server: Supervised, folder: Path) -> None:
     with closing(connect(url)) as redis:
         while not server.deaths:
-            try:
-                with reaching_redis():
-                    redis.ping()
-            except StoreError:
-                time.sleep(0.05)
-            else:
+            if _answers(redis):
                 return
+            time.sleep(0.05)
     cause = f": {trouble}" if (trouble := disk_trouble(folder)) else ""
     raise StoreError(f"the embedded Redis did not start{cause}; see {folder / _LOG}")

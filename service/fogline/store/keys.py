@@ -19,7 +19,10 @@ COUNTS = "fogline:counts"
 AUDIT = "fogline:audit"
 AUDITED_SETTINGS = "fogline:audited-settings"
 USERS = "fogline:users"  # A copy of the database's, for while that is away.
-CORRECTIONS = "fogline:corrections"
+SITE_CHANGES = "fogline:site-changes"  # These three wait for the archive.
+EVENT_CONTEXTS = "fogline:event-contexts"
+EVENT_PICTURES = "fogline:event-pictures"
+CORRECTIONS = "fogline:corrections"  # 0.2.0's, until the archive has taken them.
 
 
 def session(digest: str) -> str:
@@ -42,7 +45,12 @@ def lease(camera: str) -> str:
     return f"fogline:lease:{camera}"
 
 
+def track(camera: str) -> str:
+    return f"fogline:track:{camera}"
+
+
 def history(camera: str) -> str:
+    """0.2.0's, until the archive has taken it."""
     return f"fogline:history:{camera}"
 
 

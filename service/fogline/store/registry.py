@@ -4,7 +4,7 @@ import json
 import uuid
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import batched
 
 from fogline.alerts.place import Place
@@ -15,7 +15,9 @@ from fogline.runtime.errors import ConflictError, NotFoundError
 from fogline.store import audit, keys
 from fogline.store.audit import Actor, AuditEntry
 from fogline.store.connection import Redis, reaching_redis
+from fogline.store.handover import Site, SiteChange, add_site_change
 from fogline.store.statuses import StatusStore
+from fogline.store.tracks import add_state
 
 # How a file takes a camera out of use: the fields that do so, or None to remove it.
 type Withdrawal = dict[str, bool] | None
@@ -127,6 +129,15 @@ class Registry:
         self._edit(decide, None)
         self.finish_leaving()
 
+    @reaching_redis()
+    def mark_pauses(self, cameras: Collection[str], now: datetime) -> None:
+        """For cameras whose tracks cannot have said that they are paused."""
+        with self._redis.pipeline() as pipe:
+            for camera in filter(None, map(self.all().get, cameras)):
+                if not camera.active:
+                    add_state(pipe, camera.id, now, "paused", camera.why_inactive)
+            pipe.execute()
+
     def finish_leaving(self) -> None:
         """Withdraws each leaving camera that has no alert."""
         if leaving := self.leaving():
@@ -175,6 +186,7 @@ class Registry:
                     pipe.hsetnx(keys.FIRST_PLACES, key, Place.model_validate_json(text).model_dump_json())
                 _write_camera(pipe, key, camera)
                 before = Camera.model_validate_json(text) if text else None
+                _tell_archive(pipe, key, before, camera, reason, utc_now())
                 if entry := audit.describe_camera_change(actor, before, camera, reason):
                     audit.append(pipe, entry)
             if edit.entry:
@@ -239,6 +251,23 @@ def _write_camera(pipe: Redis, camera_id: str, camera: Camera | None) -> None:
     pipe.hset(keys.CAMERAS, camera_id, camera.model_dump_json(exclude_defaults=True))
     if not camera.active:
         pipe.set(keys.lease(camera_id), _WITHDRAWN)
+
+
+def _tell_archive(
+    pipe: Redis,
+    camera_id: str,
+    before: Camera | None,
+    after: Camera | None,
+    reason: str | None,
+    now: datetime,
+) -> None:
+    if (site := Site.of(after)) != Site.of(before):
+        add_site_change(pipe, SiteChange(camera=camera_id, time=now, site=site))
+    if after is None:
+        add_state(pipe, camera_id, now, "removed", reason)
+    elif after.why_inactive != (before.why_inactive if before else None):
+        why = ": ".join(filter(None, [after.why_inactive, reason]))
+        add_state(pipe, camera_id, now, *(("connecting", None) if after.active else ("paused", why)))
 
 
 def _write_waiting(pipe: Redis, edit: _Edit) -> None:

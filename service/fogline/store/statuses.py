@@ -12,7 +12,9 @@ from fogline.alerts.status import Change, Status
 from fogline.store import audit, keys
 from fogline.store.audit import AuditEntry
 from fogline.store.connection import Redis, reaching_redis
+from fogline.store.handover import EventPicture, add_event_picture
 from fogline.store.history import HistoryStore
+from fogline.store.tracks import Mark, add_mark
 
 _UNKNOWN = Status()
 
@@ -43,6 +45,10 @@ class StatusStore:
         return _read(self._redis, sorted(camera.decode() for camera in cameras))
 
     @reaching_redis()
+    def alerting_cameras(self) -> set[str]:
+        return {camera.decode() for camera in self._redis.zrange(keys.ALERTING, 0, -1)}
+
+    @reaching_redis()
     def publish(
         self,
         worker: str,
@@ -58,16 +64,18 @@ class StatusStore:
             holders = zip(cameras, pipe.mget(leases), strict=True)
             published = Published(refused={camera for camera, holder in holders if holder != worker.encode()})
             before = _read(pipe, set(cameras) - published.refused)
-            after, changes = dict(before), []
+            after, changes, marks = dict(before), [], []
             for report in reports:
                 if report.camera in after:
                     changes.append(fold(after[report.camera], report))
+                    if mark := Mark.of(after[report.camera], changes[-1]):
+                        marks.append((report.camera, mark))
                     after[report.camera] = changes[-1].status
             published.events = [change.event for change in changes if change.event]
-            evidence = dict(self._evidence(published.events, before, attachments))
             pipe.multi()
-            for alert_id, picture in evidence.items():
-                self._history.add_alert_picture(pipe, alert_id, picture)
+            self._add_pictures(pipe, published.events, before, attachments)
+            for camera, mark in marks:
+                add_mark(pipe, camera, mark, self._history.retention.backlog)
             self._write(pipe, before, after, changes)
             for camera in attachments.keys() & after.keys():
                 self._history.add_attachments(pipe, camera, attachments[camera])
@@ -109,27 +117,28 @@ class StatusStore:
         changes = {camera: change(camera, status) for camera, status in before.items()}
         events = [each.event for each in changes.values() if each.event]
         pipe.multi()
-        for alert_id, picture in self._evidence(events, before, {}):
-            self._history.add_alert_picture(pipe, alert_id, picture)
+        self._add_pictures(pipe, events, before, {})
         self._write(pipe, before, {camera: each.status for camera, each in changes.items()}, changes.values())
         return events
 
-    def _evidence(
+    def _add_pictures(
         self,
+        pipe: Redis,
         events: Sequence[AlertEvent],
         before: Mapping[str, Status],
         attachments: Mapping[str, Attachments],
-    ) -> Iterator[tuple[str, StoredPicture]]:
-        """For each alert that is raised or worsened, a picture that shows its fog, if there is one."""
+    ) -> None:
+        """Each event's, for the archive. One that shows the fog of a new or worse alert is that alert's."""
         alerts = {camera: status.watch.alert for camera, status in before.items()}
         for event in events:
             earlier, alerts[event.camera] = alerts[event.camera], event
-            if event.kind == "raised" or (earlier and event.below_m < earlier.below_m):
-                picture = attachments.get(event.camera, NOTHING).worst_picture or self._history.picture(
-                    event.camera
-                )
-                if picture and _seems_m(picture) < event.below_m:
-                    yield event.id, picture
+            is_worse = event.kind == "raised" or bool(earlier and event.below_m < earlier.below_m)
+            attached = attachments.get(event.camera, NOTHING)
+            picture = attached.worst_picture if is_worse else attached.picture
+            if picture := picture or self._history.picture(event.camera):
+                if shows_it := is_worse and _seems_m(picture) < event.below_m:
+                    self._history.add_alert_picture(pipe, event.id, picture)
+                add_event_picture(pipe, EventPicture(event.camera, picture, event.id if shows_it else None))
 
     def _write(
         self,
@@ -151,12 +160,13 @@ class StatusStore:
             elif before[camera].watch.alert:
                 pipe.zrem(keys.ALERTING, camera)
         counts: Counter[str] = Counter()
-        for _, event, reading in changes:
+        for status, event, reading in changes:
             if reading:
                 self._history.add_reading(pipe, reading)
                 counts[f"readings:{reading.status}"] += 1
             if event:
-                self._history.add_event(pipe, event)
+                last = status.reading or before[event.camera].reading
+                self._history.add_event(pipe, event, last.model if last else None)
                 counts[f"alert_events:{event.kind}"] += 1
         for name, count in counts.items():
             pipe.hincrby(keys.COUNTS, name, count)

@@ -15,14 +15,16 @@ from fogline.runtime.errors import SettingsError
 from fogline.store import keys
 from fogline.store.audit import AuditStream
 from fogline.store.connection import connect, following_failover, reaching_redis
-from fogline.store.corrections import Corrections
+from fogline.store.copying import Copying
 from fogline.store.deliveries import Deliveries
 from fogline.store.fleet import Fleet
 from fogline.store.freshness import FreshnessStore
+from fogline.store.handover import Handover
 from fogline.store.history import HistoryStore
 from fogline.store.registry import Registry
 from fogline.store.sessions import Sessions
 from fogline.store.statuses import StatusStore
+from fogline.store.tracks import Tracks
 
 # With these, Redis has an alert on disk before it answers the worker or shows it to any reader.
 DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
@@ -53,7 +55,9 @@ class Store:
         self.sessions = Sessions(self._redis)
         self.fleet = Fleet(self._redis)
         self.freshness = FreshnessStore(self._redis)
-        self.corrections = Corrections(self._redis)
+        self.tracks = Tracks(self._redis)
+        self.handover = Handover(self._redis)
+        self.copying = Copying(self._redis)
         self.deliveries = Deliveries(self._redis, retention)
 
     def cameras(self) -> Iterator[tuple[Camera, Status]]:

@@ -1,12 +1,10 @@
 """A worker's main loop: keep its leases, keep its cameras captured, publish what they show."""
 
 import logging
-import random
 import secrets
 import socket
 import threading
 import time
-from collections.abc import Collection
 
 from fogline.alerts.reports import Report
 from fogline.alerts.status import Change, Status, fold
@@ -16,7 +14,6 @@ from fogline.runtime.clock import utc_now
 from fogline.runtime.counters import Counters
 from fogline.runtime.errors import SettingsError, StoreError
 from fogline.store.fleet import Member
-from fogline.store.history import HistoryStore
 from fogline.store.statuses import Published
 from fogline.store.store import Rules, Store
 from fogline.worker.assignment import Assignment
@@ -34,26 +31,6 @@ _ROUNDS_PER_LEASE = 4
 _REPORTS_PER_TRANSACTION = 200
 _RETRY_S = 0.5
 _DRAIN_S = 8
-_TRIM_EVERY_S = 900
-_MOST_TRIMMED_AT_ONCE = 20
-
-
-class HistoryTrimmer:
-    """Thins each camera's history now and then, a few cameras at a time."""
-
-    def __init__(self, history: HistoryStore) -> None:
-        self._history = history
-        self._due_at: dict[str, float] = {}
-
-    def catch_up(self, cameras: Collection[str]) -> None:
-        now = time.monotonic()
-        self._due_at = {
-            each: self._due_at.get(each) or now + random.uniform(0, _TRIM_EVERY_S) for each in cameras
-        }
-        due = [camera for camera, due_at in self._due_at.items() if due_at <= now]
-        for camera in due[:_MOST_TRIMMED_AT_ONCE]:
-            self._history.thin_history(camera, utc_now())
-            self._due_at[camera] = now + _TRIM_EVERY_S
 
 
 class Worker:
@@ -83,7 +60,6 @@ class Worker:
             setup, settings.max_capture_processes, self._mailbox.put, self._records, self._counters
         )
         self._assignment = Assignment(self._store.fleet, self.id, settings.lease_s)
-        self._trimmer = HistoryTrimmer(self._store.history)
         self._cameras: dict[str, Camera] = {}
         self._next_round_at = 0.0
         self._in_outage = False
@@ -123,7 +99,6 @@ class Worker:
         self._cameras = {key: active[key].paced(self._rules.interval_s) for key in self._assignment.held}
         self._pool.run_only(self._cameras)
         self._outbox.keep_only(self._cameras)
-        self._trimmer.catch_up(self._cameras)
         if self._in_outage:
             logger.info("Redis is back; %d reports are waiting", len(self._outbox))
             self._in_outage = False

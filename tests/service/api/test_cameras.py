@@ -70,7 +70,7 @@ def test_an_alert_is_cleared_by_hand_with_a_reason(api):
     assert api.post(path, json={"reason": " "}).status_code == 422
     event = api.post(path, json={"reason": "patrol reports clear"}).json()
     assert (event["kind"], event["reason"]) == ("cleared", "cleared by hand: patrol reports clear")
-    assert (api.get("/v1/alerts").json(), api.get("/v1/alerts?active=false").json()) == ([], [event])
+    assert (api.get("/v1/alerts").json(), api.get("/v1/alerts?active=false&limit=1").json()) == ([], [event])
     assert api.post(path, json={"reason": "again"}).status_code == 404
 
 

@@ -1,13 +1,12 @@
 import base64
 import csv
 import io
-import json
 import zipfile
 from datetime import datetime
 
 import pytest
 
-from fogline.store import corrections, keys
+from fogline.archive import corrections
 from fogline_models.media.regions import Framing
 from fogline_training.data.sources import read_labels
 from tests.support.clips import road_jpeg
@@ -20,6 +19,7 @@ MOVED = {"status": "unusable", "reason": "moved", "model": "test"}
 @pytest.fixture(autouse=True)
 def camera(api, redis_server):
     redis_server.client.flushall()
+    api.delete("/v1/corrections", params={"until": "2999-01-01T00:00:00Z"}).raise_for_status()
     add_camera(api, "k1")
 
 
@@ -60,7 +60,8 @@ def test_the_export_has_the_region_and_masks_that_the_reading_came_from(api, red
         add_camera(api, camera, roi=framing.roi, masks=framing.masks)
         made = judge(api, camera=camera).json()
     del made["framing"]  # As 0.2.0 stored it.
-    redis_server.client.hset(keys.CORRECTIONS, made["id"], json.dumps(made))
+    jpeg = api.get(f"/v1/corrections/{made['id']}/picture").content
+    api.service.archive.corrections.add(corrections.Correction.model_validate(made), jpeg)
     api.delete("/v1/cameras/gone").raise_for_status()
     assert {each.camera: each.framing for each in exported(api, tmp_path)} == {
         "gone": framing,
@@ -102,11 +103,12 @@ def test_a_full_list_refuses_more_and_clearing_an_export_spares_what_came_after_
     assert [api.delete(f"/v1/corrections/{first['id']}").status_code for _ in range(2)] == [204, 404]
 
 
-def test_a_correction_outlives_its_camera_and_never_expires(api, redis_server):
+def test_a_correction_outlives_its_camera_and_the_data_in_redis(api, redis_server):
     made = judge(api).json()
     api.delete("/v1/cameras/k1")
     assert api.get(f"/v1/corrections/{made['id']}/picture").content == road_jpeg(60, 0)
-    assert [redis_server.client.ttl(key) for key in redis_server.client.keys("*correction*")] == [-1, -1]
+    redis_server.client.flushall()
+    assert len(api.get("/v1/corrections").json()) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from datetime import timedelta
 
 import pytest
 
@@ -135,18 +134,6 @@ def test_loading_a_file_keeps_pauses_and_cameras_added_over_rest(leased):
     ]
     with pytest.raises(ConflictError):
         leased.registry.add(camera("k2"))
-
-
-def test_history_is_thinned_and_ends_at_its_retention(leased):
-    hour = at(0).replace(minute=0, second=0, microsecond=0)
-    ancient = graded(hour - timedelta(days=31), 20)
-    publish(
-        leased,
-        [ancient, *(graded(hour + timedelta(seconds=s), m) for s, m in [(1, 900), (2, 70), (3, None)])],
-    )
-    publish(leased, [graded(utc_now(), 2000)])
-    leased.history.thin_history("k1", utc_now())
-    assert [point.visibility_m for point in leased.history.points("k1")] == [70, 2000]
 
 
 def test_data_in_another_format_is_refused(store, redis_server):

@@ -1,0 +1,95 @@
+"""Operators' verdicts on readings, each with the picture that was judged. Nothing here expires."""
+
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from fogline.archive.database import Database, put, upsert
+from fogline.archive.tables import corrections
+from fogline.runtime.errors import ConflictError, NotFoundError
+from fogline.store.handover import Handover
+from fogline_models.media.regions import Framing
+from fogline_models.reading import Reading
+
+MAX_CORRECTIONS = 5000
+
+
+class Correction(BaseModel):
+    id: str = Field(description="The same for the same camera and picture.")
+    camera: str
+    time: datetime = Field(description="When the picture was captured.")
+    reading: Reading | None = Field(description="What the operator was shown for this picture.")
+    framing: Framing | None = Field(None, description="The camera's region and masks when it was made.")
+    verdict: Literal["confirmed", "corrected"]
+    visibility_m: int | None = Field(description="Null where the operator gave only a grade.")
+    grade: int
+    by: str | None
+    note: str | None
+    made_at: datetime
+
+
+class Corrections:
+    def __init__(self, database: Database, handover: Handover) -> None:
+        self._database, self._handover = database, handover
+        self._has_older = False
+
+    def take_older(self) -> None:
+        """Moves in those that 0.2.0 kept in Redis."""
+        for text, jpeg in self._handover.older_corrections():
+            with self._database.writing() as connection:
+                row = _row(Correction.model_validate_json(text), jpeg)
+                connection.execute(upsert(connection, corrections).on_conflict_do_nothing(), row)
+        self._has_older = True
+
+    def add(self, correction: Correction, jpeg: bytes) -> None:
+        """Replaces an earlier verdict on the same picture. When full it refuses, and drops no other."""
+        with self._whole().writing(exclusive=True) as connection:
+            others = sa.select(sa.func.count()).where(corrections.c.id != correction.id)
+            if connection.execute(others).scalar_one() >= MAX_CORRECTIONS:
+                raise ConflictError(
+                    f"the limit of {MAX_CORRECTIONS} corrections has been reached: export and remove them"
+                )
+            put(connection, corrections, [_row(correction, jpeg)])
+
+    def all(self) -> list[Correction]:
+        """The last one made is first."""
+        query = sa.select(corrections.c.data).order_by(corrections.c.made_at.desc(), corrections.c.id.desc())
+        with self._whole().reading() as connection:
+            return list(map(Correction.model_validate_json, connection.scalars(query)))
+
+    def picture(self, correction_id: str) -> bytes | None:
+        with self._whole().reading() as connection:
+            jpeg: bytes | None = connection.scalar(
+                sa.select(corrections.c.jpeg).where(_has_id(correction_id))
+            )
+        return jpeg
+
+    def remove(self, correction_id: str) -> None:
+        with self._whole().writing() as connection:
+            if not connection.execute(corrections.delete().where(_has_id(correction_id))).rowcount:
+                raise NotFoundError("there is no correction with this id")
+
+    def remove_until(self, time: datetime) -> None:
+        with self._whole().writing() as connection:
+            connection.execute(corrections.delete().where(corrections.c.made_at <= time))
+
+    def _whole(self) -> Database:
+        if not self._has_older:
+            self.take_older()
+        return self._database
+
+
+def _row(correction: Correction, jpeg: bytes) -> dict[str, object]:
+    return {
+        "id": correction.id,
+        "made_at": correction.made_at,
+        "data": correction.model_dump_json(),
+        "jpeg": jpeg,
+    }
+
+
+def _has_id(correction_id: str) -> sa.ColumnElement[bool]:
+    """PostgreSQL refuses text with a NUL in it."""
+    return corrections.c.id == correction_id if correction_id.isprintable() else sa.false()
