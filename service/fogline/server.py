@@ -77,12 +77,14 @@ def running(settings: Settings) -> Iterator[Running]:
         threads = [
             _in_thread(stack, lambda: api.run([listener]), stop=lambda: setattr(api, "should_exit", True)),
             _in_thread(stack, lambda: housekeeping.run(service.stopping), stop=service.stopping.set),
-            _in_thread(stack, lambda: accounts.run(service.stopping), stop=service.stopping.set),
-            _in_thread(stack, lambda: accounts.archive_audit(service.stopping), stop=service.stopping.set),
-            _in_thread(
-                stack, lambda: archive.run(service.stopping), service.stopping.set, _FINISH_ARCHIVING_S
-            ),
         ]
+        for work in (
+            accounts.run,
+            accounts.archive_audit,
+            archive.run,
+        ):  # A hung database may hold any of them.
+            run = partial(work, service.stopping)
+            threads.append(_in_thread(stack, run, service.stopping.set, _FINISH_ARCHIVING_S))
         for name, webhook in settings.webhooks.items():
             open_sender = partial(WebhookSender, name, settings, store.history)
             dispatcher = Dispatcher(

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, Base64Bytes, BaseModel, ConfigDict, Field, model_validator
 
+from fogline.api.callers import Caller, TheCaller
 from fogline.api.context import Jpeg, TheService
 from fogline.api.labels_zip import labels_zip
 from fogline.api.problems import documented
@@ -38,7 +39,7 @@ class CorrectionRequest(BaseModel):
     reading: Reading | None = Field(None, description="The Fogline-Reading header that came with it.")
     visibility_m: int | None = Field(None, ge=1, le=100_000)
     grade: int | None = Field(None, ge=1, le=len(GRADE_CUTS_M) + 1)
-    by: Line | None = None
+    by: Line | None = Field(None, description="Only a claim. Ignored for a signed-in person.")
     note: Line | None = None
 
     @model_validator(mode="after")
@@ -55,7 +56,7 @@ class CorrectionRequest(BaseModel):
             raise ValueError("the view is too short to confirm its figure: give visibility_m or grade")
         return self
 
-    def correction(self, framing: Framing) -> Correction:
+    def correction(self, framing: Framing, caller: Caller) -> Correction:
         is_confirmed = not (self.visibility_m or self.grade)
         metres = self.reading.visibility_m if self.reading and is_confirmed else self.visibility_m
         return Correction(
@@ -67,7 +68,8 @@ class CorrectionRequest(BaseModel):
             verdict="confirmed" if is_confirmed else "corrected",
             visibility_m=metres,
             grade=self.grade or grade_of(metres or 0),
-            by=self.by,
+            by=caller.sign(self.by),
+            via=caller.via,
             note=self.note,
             made_at=utc_now(),
         )
@@ -78,14 +80,14 @@ class Zip(StreamingResponse):
 
 
 @router.post("", status_code=201, responses=documented(404, 409, 415))
-def add_correction(verdict: CorrectionRequest, service: TheService) -> Correction:
+def add_correction(verdict: CorrectionRequest, service: TheService, caller: TheCaller) -> Correction:
     """Confirm or correct a picture's reading. A second verdict on the same picture replaces the first."""
     camera = service.store.registry.get(verdict.camera)
     if not verdict.jpeg.startswith(_JPEG_START):
         raise NotAPictureError("the picture is not a JPEG")
     Frame.from_bytes(verdict.jpeg)
-    correction = verdict.correction(Framing(camera.roi, camera.masks))
-    service.archive.corrections.add(correction, verdict.jpeg)
+    correction = verdict.correction(Framing(camera.roi, camera.masks), caller)
+    service.archive.corrections.add(correction, verdict.jpeg, caller.actor(verdict.by))
     return correction
 
 
@@ -114,14 +116,18 @@ def correction_picture(correction_id: str, service: TheService) -> Jpeg:
 
 
 @router.delete("/{correction_id}", status_code=204, responses=documented(404))
-def remove_correction(correction_id: str, service: TheService) -> None:
-    service.archive.corrections.remove(correction_id)
+def remove_correction(
+    correction_id: str, service: TheService, caller: TheCaller, reason: Line | None = None
+) -> None:
+    service.archive.corrections.remove(correction_id, caller.actor(), reason)
 
 
 @router.delete("", status_code=204)
 def remove_corrections(
     service: TheService,
+    caller: TheCaller,
     until: Annotated[AwareDatetime, Query(description="The latest `made_at` in your export.")],
+    reason: Line | None = None,
 ) -> None:
     """Make room after an export, sparing whatever has been made since."""
-    service.archive.corrections.remove_until(until)
+    service.archive.corrections.remove_until(until, caller.actor(), reason)

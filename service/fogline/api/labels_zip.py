@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from zipstream import ZipStream
 
+from fogline.alerts.events import signature
 from fogline.archive.corrections import Correction
 from fogline.cameras.camera import Camera
 from fogline.outputs.formats.spreadsheet import table
@@ -42,7 +43,7 @@ def _row(name: str, correction: Correction, camera: Camera | None) -> tuple[obje
         correction.verdict,
         reading and (reading.sees_to_m or reading.visibility_m),
         reading and reading.model,
-        correction.by,
+        signature(correction.by, correction.via),
         correction.note,
         correction.made_at.isoformat(),
         *(framing or Framing()).cells(),

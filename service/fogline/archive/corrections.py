@@ -6,9 +6,12 @@ from typing import Literal
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
+from fogline.alerts.events import Via
+from fogline.archive import audit
 from fogline.archive.database import Database, put, upsert
 from fogline.archive.tables import corrections
 from fogline.runtime.errors import ConflictError, NotFoundError
+from fogline.store.audit import Actor, AuditEntry
 from fogline.store.handover import Handover
 from fogline_models.media.regions import Framing
 from fogline_models.reading import Reading
@@ -26,6 +29,9 @@ class Correction(BaseModel):
     visibility_m: int | None = Field(description="Null where the operator gave only a grade.")
     grade: int
     by: str | None
+    via: Via | None = Field(
+        None, description="With `password` or `proxy`, `by` was signed in, not just claimed."
+    )
     note: str | None
     made_at: datetime
 
@@ -43,7 +49,7 @@ class Corrections:
                 connection.execute(upsert(connection, corrections).on_conflict_do_nothing(), row)
         self._has_older = True
 
-    def add(self, correction: Correction, jpeg: bytes) -> None:
+    def add(self, correction: Correction, jpeg: bytes, actor: Actor) -> None:
         """Replaces an earlier verdict on the same picture. When full it refuses, and drops no other."""
         with self._whole().writing(exclusive=True) as connection:
             others = sa.select(sa.func.count()).where(corrections.c.id != correction.id)
@@ -52,6 +58,7 @@ class Corrections:
                     f"the limit of {MAX_CORRECTIONS} corrections has been reached: export and remove them"
                 )
             put(connection, corrections, [_row(correction, jpeg)])
+            audit.add(connection, _describe("correction.add", correction, actor, correction.note))
 
     def all(self) -> list[Correction]:
         """The last one made is first."""
@@ -66,19 +73,30 @@ class Corrections:
             )
         return jpeg
 
-    def remove(self, correction_id: str) -> None:
-        with self._whole().writing() as connection:
-            if not connection.execute(corrections.delete().where(_has_id(correction_id))).rowcount:
-                raise NotFoundError("there is no correction with this id")
+    def remove(self, correction_id: str, actor: Actor, why: str | None) -> None:
+        if not self._remove(_has_id(correction_id), actor, why):
+            raise NotFoundError("there is no correction with this id")
 
-    def remove_until(self, time: datetime) -> None:
+    def remove_until(self, time: datetime, actor: Actor, why: str | None) -> None:
+        self._remove(corrections.c.made_at <= time, actor, why)
+
+    def _remove(self, which: sa.ColumnElement[bool], actor: Actor, why: str | None) -> bool:
+        """Whether there were any."""
         with self._whole().writing() as connection:
-            connection.execute(corrections.delete().where(corrections.c.made_at <= time))
+            texts = connection.scalars(corrections.delete().where(which).returning(corrections.c.data)).all()
+            if removed := list(map(Correction.model_validate_json, texts)):
+                audit.add(connection, *(_describe("correction.remove", each, actor, why) for each in removed))
+        return bool(removed)
 
     def _whole(self) -> Database:
         if not self._has_older:
             self.take_older()
         return self._database
+
+
+def _describe(action: str, correction: Correction, actor: Actor, why: str | None) -> AuditEntry:
+    details = correction.model_dump(mode="json", include={"time", "verdict", "visibility_m", "grade"})
+    return actor.did(action, correction.id, camera=correction.camera, why=why, details=details)
 
 
 def _row(correction: Correction, jpeg: bytes) -> dict[str, object]:

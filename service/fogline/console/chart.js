@@ -12,8 +12,7 @@ const SPANS = [
   { label: "1 h", ms: 60 * MINUTE_MS, tickMs: 10 * MINUTE_MS },
   { label: "10 min", ms: 10 * MINUTE_MS, tickMs: 2 * MINUTE_MS },
 ];
-const THINNED_AFTER_MS = 60 * MINUTE_MS; // From then on, the service keeps one reading in five minutes.
-const THINNED_GAP_MS = 10 * MINUTE_MS;
+const SUMMED_UP_AFTER_MS = 60 * MINUTE_MS; // From then on a point stands for minutes, and says until when.
 const BOX = { height: 250, left: 62, right: 10, top: 12, bottom: 226 };
 
 export class Chart {
@@ -92,7 +91,7 @@ export class Chart {
 
 function stepsOf(points, lastsMs, endMs) {
   return points.map((point, index) => {
-    const mostMs = endMs - point.ms > THINNED_AFTER_MS ? Math.max(lastsMs, THINNED_GAP_MS) : lastsMs;
+    const mostMs = endMs - point.ms > SUMMED_UP_AFTER_MS ? Date.parse(point.until) - point.ms : lastsMs;
     return { ...point, toMs: Math.min(points[index + 1]?.ms ?? endMs, point.ms + mostMs) };
   });
 }

@@ -10,6 +10,7 @@ from fogline.archive import corrections
 from fogline_models.media.regions import Framing
 from fogline_training.data.sources import read_labels
 from tests.support.clips import road_jpeg
+from tests.support.people import TESTER
 
 TIME = "2026-12-03T05:41:10.839000+00:00"
 READING = {"status": "ok", "visibility_m": 140, "model": "test"}
@@ -61,7 +62,7 @@ def test_the_export_has_the_region_and_masks_that_the_reading_came_from(api, red
         made = judge(api, camera=camera).json()
     del made["framing"]  # As 0.2.0 stored it.
     jpeg = api.get(f"/v1/corrections/{made['id']}/picture").content
-    api.service.archive.corrections.add(corrections.Correction.model_validate(made), jpeg)
+    api.service.archive.corrections.add(corrections.Correction.model_validate(made), jpeg, TESTER)
     api.delete("/v1/cameras/gone").raise_for_status()
     assert {each.camera: each.framing for each in exported(api, tmp_path)} == {
         "gone": framing,
