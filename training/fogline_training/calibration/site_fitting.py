@@ -14,10 +14,10 @@ from fogline_models.reading import BEYOND_CEILING_M, CEILING_M, CLEAR_M, FOG_M, 
 _LEAST_DAYS, _LEAST_FOGGY_DAYS = 3, 2
 _MOST_EXAMPLES, _FOLDS = 800, 5
 _REACH, _NETWORKS_WEIGHT, _RIDGE = 0.7, 32.0, 2.0
-# The power of its rarity that a grade is weighted by. More finds more fog, and doubts more clear air.
-_FOG_EMPHASES = (0.25, 0.5, 0.75, 1)
+# A grade is weighted by this power of its rarity. More finds more fog, and doubts more clear air.
+_RARITY_POWER = 0.5
 _SMALLEST_DEVIATION, _DEVIATIONS_TO_80_PERCENT = 0.1, 1.28
-_LEAST_GAIN, _LEAST_FOG_KEPT = 0.05, 0.9
+_LEAST_GAIN = 0.05
 _SURELY_FOG_M = 0.9 * FOG_M  # A sensor is good to about a tenth.
 
 
@@ -57,7 +57,7 @@ class _Score(NamedTuple):
         errors = np.abs(np.log(read_m / np.minimum(seen.true_m, CEILING_M)))
         in_fog_m = read_m[seen.true_m < _SURELY_FOG_M]
         return cls(
-            float(np.average(errors, weights=np.sqrt(seen.rarity))),
+            float(np.average(errors, weights=seen.rarity**_RARITY_POWER)),
             int(np.sum(in_fog_m >= FOG_M)),
             int(np.sum(read_m[seen.true_m >= CLEAR_M] < FOG_M)),
             int(np.sum(in_fog_m < CLEAR_M)),
@@ -68,7 +68,6 @@ class _Score(NamedTuple):
             self.error < other.error * (1 - _LEAST_GAIN)
             and self.missed_alerts <= other.missed_alerts
             and self.missed_alerts + self.false_alerts <= other.missed_alerts + other.false_alerts
-            and self.fog_detected >= other.fog_detected * _LEAST_FOG_KEPT
         )
 
 
@@ -80,12 +79,11 @@ def fit_and_check(seen: Observations, fusion: Fusion) -> tuple[SiteCorrection | 
     if len(set(seen.days[seen.true_m < FOG_M])) < _LEAST_FOGGY_DAYS:
         return None, f"it takes fog under {FOG_M} m on {_LEAST_FOGGY_DAYS} days or more to check one"
     before, trials = _Score.of(seen.distributions, seen, fusion), []
-    for emphasis in _FOG_EMPHASES:
-        correction, tried = _fit_and_try(seen, fusion.log_edges, emphasis)
-        # A few foggy days may be too few to improve on the alerts, and yet the thin haze can be put right.
-        for spared_m in (0, FOG_M):
-            score = _Score.of(sparing(seen.distributions, tried, fusion.log_edges, spared_m), seen, fusion)
-            trials.append((score, replace(correction, spares_under_m=np.array(spared_m, float))))
+    correction, tried = _fit_and_try(seen, fusion.log_edges)
+    # A few foggy days may be too few to improve on the alerts, and yet the thin haze can be put right.
+    for spared_m in (0, FOG_M):
+        score = _Score.of(sparing(seen.distributions, tried, fusion.log_edges, spared_m), seen, fusion)
+        trials.append((score, replace(correction, spares_under_m=np.array(spared_m, float))))
     after, correction = min(trials, key=lambda trial: (not trial[0].beats(before), trial[0].error))
     return correction if after.beats(before) else None, (
         (f"from {FOG_M} m up, " if correction.spares_under_m else "")
@@ -97,10 +95,10 @@ def fit_and_check(seen: Observations, fusion: Fusion) -> tuple[SiteCorrection | 
     )
 
 
-def _fit_and_try(seen: Observations, log_edges: Floats, emphasis: float) -> tuple[SiteCorrection, Floats]:
+def _fit_and_try(seen: Observations, log_edges: Floats) -> tuple[SiteCorrection, Floats]:
     """The correction from every day, and each picture's distribution from one that left its day out."""
     folds = _folds_by_day(seen)
-    left_out = [(folds == fold, _fit(seen[folds != fold], log_edges, emphasis)) for fold in np.unique(folds)]
+    left_out = [(folds == fold, _fit(seen[folds != fold], log_edges)) for fold in np.unique(folds)]
     errors, nearest = np.zeros((2, len(folds)))
     for rows, site in left_out:
         log_m, nearest[rows] = site.regressed(seen.distributions[rows], seen.features[rows], log_edges)
@@ -117,7 +115,7 @@ def _fit_and_try(seen: Observations, log_edges: Floats, emphasis: float) -> tupl
         tried[rows] = replace(site, **limits).corrected(
             seen.distributions[rows], seen.features[rows], log_edges
         )
-    return replace(_fit(seen, log_edges, emphasis), **limits), tried
+    return replace(_fit(seen, log_edges), **limits), tried
 
 
 def _folds_by_day(seen: Observations) -> NDArray[np.intp]:
@@ -128,8 +126,8 @@ def _folds_by_day(seen: Observations) -> NDArray[np.intp]:
     return folds
 
 
-def _fit(seen: Observations, log_edges: Floats, emphasis: float) -> SiteCorrection:
-    weights = seen.rarity**emphasis
+def _fit(seen: Observations, log_edges: Floats) -> SiteCorrection:
+    weights = seen.rarity**_RARITY_POWER
     if len(weights) > _MOST_EXAMPLES:  # The common grades are thinned, and keep their weight as a whole.
         odds = seen.rarity / seen.rarity.sum()
         rows = np.random.default_rng(0).choice(len(odds), _MOST_EXAMPLES, replace=False, p=odds)
