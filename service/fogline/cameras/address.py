@@ -3,7 +3,8 @@
 import ipaddress
 import re
 import socket
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 from fogline.runtime.errors import AddressError
@@ -93,6 +94,29 @@ def check_network_url(url: str) -> None:
         resolve(host, socket.AI_NUMERICHOST)
     except socket.gaierror:
         return
+
+
+def check_for_proxy(url: str) -> None:
+    """A proxy makes the connection itself, and may know names that this machine does not."""
+    check_network_url(url)
+    with suppress(socket.gaierror):
+        resolve(urlsplit(url).hostname or "")
+
+
+class CheckedSockets:
+    """libcurl calls `open` for each connection, with the very address that it is about to use."""
+
+    refusal: AddressError | None = None
+
+    def open(self, _purpose: int, address: Any) -> socket.socket | int:
+        try:
+            check_ip_address(address.addr[0])
+            return socket.socket(address.family, address.socktype, address.protocol)
+        except AddressError as error:
+            self.refusal = error
+        except OSError:  # Such as IPv6 on a machine without it. libcurl goes on to the next address.
+            pass
+        return -1  # CURL_SOCKET_BAD
 
 
 def resolve(host: str, flags: int = 0) -> list[str]:

@@ -14,10 +14,11 @@ import av
 from av.container import InputContainer
 
 from fogline.cameras.address import resolve, with_login
+from fogline.cameras.authorities import authorities_file
 from fogline.cameras.camera import Camera
 from fogline.capture.decoder import Decoder
 from fogline.capture.keyframes import KeyframeReader
-from fogline.capture.network import authorities_file, tls_context
+from fogline.capture.network import tls_context
 from fogline.capture.pace import SHORTEST_NAP_S, paced
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import (

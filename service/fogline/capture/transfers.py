@@ -4,17 +4,14 @@ import asyncio
 import os
 import queue
 import re
-import socket
 import threading
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
 
 import pycurl
 
-from fogline.cameras.address import check_ip_address
+from fogline.cameras.address import CheckedSockets
 from fogline.capture.source import TIMEOUT_S, CaptureError, untrusted
-from fogline.runtime.errors import AddressError
 from fogline_models.media.pictures import MAX_BYTES
 
 _KEPT_CONNECTIONS = 256  # One for each camera that a capture process polls.
@@ -52,10 +49,10 @@ class Transfer:
         self._written_bytes = self._read_bytes = 0
         self._error: Exception | None = None
         self._answered, self._ended = threading.Event(), threading.Event()
-        self._refusal: AddressError | None = None
+        self._sockets = CheckedSockets()
         self.was_challenged = False
         curl.setopt(pycurl.URL, url)
-        curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
+        curl.setopt(pycurl.OPENSOCKETFUNCTION, self._sockets.open)
         curl.setopt(pycurl.HEADERFUNCTION, self._take_header)
         curl.setopt(pycurl.WRITEFUNCTION, self._take_chunk)
         with _starting:
@@ -104,17 +101,6 @@ class Transfer:
         if not self._done.done():
             self._multi.remove_handle(self._curl)
 
-    def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
-        """libcurl calls this for each connection, with the very address that it is about to use."""
-        try:
-            check_ip_address(address.addr[0])
-            return socket.socket(address.family, address.socktype, address.protocol)
-        except AddressError as error:
-            self._refusal = error
-        except OSError:  # Such as IPv6 on a machine without it. libcurl goes on to the next address.
-            pass
-        return int(pycurl.SOCKET_BAD)
-
     def _take_header(self, line: bytes) -> None:
         text = line.decode("latin-1")
         if status := re.match(r"HTTP/\S+\s+(\d{3})", text):
@@ -144,8 +130,8 @@ class Transfer:
     def _explain(self, code: int, message: str) -> Exception | None:
         if code == pycurl.E_PARTIAL_FILE and self._written_bytes:
             return None  # Some cameras overstate the length. A body that is cut short will not decode.
-        if code == pycurl.E_COULDNT_CONNECT and self._refusal:
-            return self._refusal
+        if code == pycurl.E_COULDNT_CONNECT and self._sockets.refusal:
+            return self._sockets.refusal
         if code == pycurl.E_PEER_FAILED_VERIFICATION:
             is_for_another = "subject name" in message
             return untrusted("it is for another name" if is_for_another else message.rpartition(": ")[2])

@@ -1,17 +1,17 @@
 """HTTP requests to a camera. Every hop is checked, and secrets go to the camera's own origin only."""
 
-import socket
 import string
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from typing import Self
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import quote, urljoin
 
 import pycurl
 
 from fogline.cameras import address
+from fogline.cameras.authorities import authorities_file
 from fogline.cameras.camera import Camera
-from fogline.capture.network import OLD_CIPHERS, authorities_file
+from fogline.capture.network import OLD_CIPHERS
 from fogline.capture.source import TIMEOUT_S, CaptureError, LoginRefusedError, login_wanted
 from fogline.capture.transfers import Transfer
 from fogline.runtime.errors import AddressError
@@ -63,10 +63,8 @@ class Web:
         camera, curl = self._camera, self._curl
         if address.scheme_of(url) not in address.WEB_SCHEMES:
             raise AddressError("only http and https are followed")
-        if camera.proxy:  # It makes the connection, and may know names that this machine does not.
-            address.check_network_url(url)
-            with suppress(socket.gaierror):
-                address.resolve(urlsplit(url).hostname or "")
+        if camera.proxy:
+            address.check_for_proxy(url)
         is_home = self._is_home(url)
         sent = {**(camera.headers or {}), **headers} if is_home else headers
         lines = [f"{name}: {value}".encode("latin-1") for name, value in sent.items()]
