@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import logging
 import math
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +15,8 @@ import charset_normalizer
 
 from fogline_models.errors import TableError
 from fogline_models.media.numbers import unambiguous
+
+logger = logging.getLogger(__name__)
 
 MAX_BYTES = 256 * 2**20
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
@@ -53,8 +56,11 @@ def encoding_of(where: str, data: bytes) -> str:
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     if not matches:
-        raise TableError(f"{where} is not text; save it as CSV in UTF-8")
-    return min(matches, key=lambda match: match.encoding != "utf_8").encoding
+        raise TableError(f"{where} is not text; save it as UTF-8")
+    encoding = min(matches, key=lambda match: match.encoding != "utf_8").encoding
+    if not encoding.startswith("utf"):
+        logger.warning("%s was read as %s, which is a guess: save it as UTF-8 to be sure", where, encoding)
+    return encoding
 
 
 def decode(data: bytes, encoding: str) -> str:

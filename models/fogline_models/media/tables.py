@@ -92,12 +92,12 @@ class Row:
         text = self.text(column)
         return None if text is None else self.number_in(text, column, at_most)
 
-    def number_in(self, text: str, column: str, at_most: float) -> float:
+    def number_in(self, text: str, column: str, at_most: float, assume_point: bool = True) -> float:
         """`text` is the cell or a part of it. "1,234" is settled by `at_most` or by its column."""
 
         def decimal_mark() -> str | None:
             # Semicolons come from locales in which a full stop groups thousands.
-            usual = "." if "." in text and self.table.separator != ";" else None
+            usual = "." if assume_point and "." in text and self.table.separator != ";" else None
             return self.table.decimal_mark(column, at_most) or usual
 
         try:
@@ -134,7 +134,7 @@ def parse_table(
     max_bytes: int = sheets.MAX_BYTES,
 ) -> Table:
     """Stops one row past `max_rows`. A workbook's sheets that have the same header make one table."""
-    warnings = []
+    warnings: list[str] = []
     if sheets.is_workbook(data):
         found = [_header_of(sheet, recognise) for sheet in sheets.workbook_sheets(where, data, max_bytes)]
         best = max(found, key=lambda header: header.rank, default=_Header(Sheet(where, lambda: iter(()))))
@@ -142,11 +142,8 @@ def parse_table(
         unread = [each.sheet.where for each in found if each.keys != best.keys and each.rank[0] > 1]
         warnings += [f"{each} has other columns than {best.sheet.where}, and is not read" for each in unread]
     else:
-        encoding = sheets.encoding_of(where, data)
-        best = _text_header(where, data, encoding, recognise)
+        best = _text_header(where, data, sheets.encoding_of(where, data), recognise)
         parts = [best]
-        if not encoding.startswith("utf"):
-            warnings.append(f"{where} is not UTF-8, and was read as {encoding}: check its accents")
     table = Table(where, _columns(best.cells), best.sheet.separator, warnings=warnings)
     rows = (row for header in parts for row in _rows(header, table))
     table.rows += itertools.islice(rows, None if max_rows is None else max_rows + 1)

@@ -17,6 +17,8 @@ from pydantic import (
 
 from fogline.cameras import address
 from fogline.runtime.errors import AddressError, SettingsError
+from fogline_models.errors import TableError
+from fogline_models.media.sheets import read_text
 
 MAX_CAMERAS = 50_000
 DEFAULT_INTERVAL_S = 10
@@ -174,6 +176,6 @@ class Camera(CameraSpec):
 
 def read_secret(path: Path) -> str:
     try:
-        return path.read_text("utf-8-sig", errors="replace").rstrip("\r\n")
-    except OSError as error:
-        raise SettingsError(f"{path} cannot be read: {error.strerror}") from error
+        return read_text(path).rstrip("\r\n")
+    except TableError as error:
+        raise SettingsError(str(error)) from error

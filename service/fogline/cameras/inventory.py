@@ -24,7 +24,7 @@ from fogline_models.media.sheets import read_bytes
 from fogline_models.media.tables import Row, Table, column_key, parse_table
 
 MAX_BYTES = 64 * 2**20
-_POSITION_NAME = re.compile(r"^([xy](pos)?|long)$|coord|geom|easting|northing|latitude|longitude")
+_POSITION_NAME = re.compile(r"^([xy](pos)?|long)$|coord|geom|easting|northing|latitud|longitud")
 
 type Source = Path | SecretStr  # A URL is secret, since services take their key in it.
 
@@ -66,7 +66,7 @@ def _read_table(source: Source, given: Mapping[str, str]) -> Table:
     if isinstance(source, Path):
         where, data = str(source), read_bytes(source, MAX_BYTES)
     else:
-        from fogline.cameras.fetching import fetch_list  # httpx is slow to load, and a file does without.
+        from fogline.cameras.fetching import fetch_list  # A file does without libcurl.
 
         fetch = partial(fetch_list, source.get_secret_value(), MAX_BYTES)
         where, data = address.shown(address.split_login(source.get_secret_value())[0]), fetch()

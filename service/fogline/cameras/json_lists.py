@@ -33,6 +33,7 @@ _VAGUE_KEYS = (
     "password",
     "username",
 )
+_API_LINKS = ("links", "_links")  # A REST service's lists of links to its own pages.
 _PARTIAL = "the service sent only part of its list (exceededTransferLimit); give fogline the query's URL"
 
 type Record = dict[str, Any]
@@ -103,7 +104,7 @@ def _leaves(record: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
         path, value = waiting.popleft()
         if isinstance(value, dict) and (not path or _cell(path[-1], value) is None):
             waiting.extend(((*path, key), each) for key, each in value.items())
-        elif path and value is not None:
+        elif path and value is not None and not (path[-1] in _API_LINKS and _are_cameras(value)):
             yield path, value
 
 

@@ -15,6 +15,7 @@ _NO_FEED = re.compile(r"[^?]*\.(html?|mp4|pdf)(\?.*)?", re.IGNORECASE)
 _NOT_LIVE = (
     r"reference|previous|\bago\b|replay|archive|thumb|icon|logo|page|website|\bweb\b|owner|credit|proxy"
 )
+_NOT_A_MARKER = r"name|route|road|\bid\b|distance|length|range|model|type|format|video"  # Such as MP4.
 _CAMERA, _NUMBER = "(camera|cam|cctv|webcam)", "(id|no|nr|num|number|code|ref)?"
 _TRUE, _FALSE = "true|t|yes|y|1|on", "false|f|no|n|0|off"
 # Not "offline" or "fault": those pass, and an exported list would go on saying so.
@@ -68,7 +69,9 @@ FILES = ("password_file", "ca_file")
 
 # In the order of the search, so that fogline's own names are taken before any loose clue is tried.
 CLUES: Clues = {
-    **{name: [Clue(column_key(name))] for name in (*OPTIONS, *VERBATIM, *TEXTS, *FILES, "roi", "masks")},
+    **{name: [Clue(column_key(name))] for name in (*OPTIONS, *TEXTS, *FILES, "roi", "masks")},
+    "password": [Clue("password"), Clue("passwd|pwd|密码")],  # Not "pass", which is a place on a road.
+    "username": [Clue("username"), Clue("user|login|用户名|账号")],
     "alerts": [Clue("alerts", _flags)],
     "simulated": [Clue("simulated", _flags)],
     "interval_s": _each("intervals", "interval"),
@@ -99,7 +102,10 @@ CLUES: Clues = {
     ],
     "name": [
         *_each("name", "locationname"),
-        Clue(f"({_CAMERA}|device|equipment|display|common)(name|label|title)|(.*点位|设备)?名称", _words),
+        Clue(
+            f"({_CAMERA}|device|equipment|display|common)(name|label|title)|(.*点位|设备|摄像[机头])?名称",
+            _words,
+        ),
         Clue("title|label|(site|station)name|nom|nombre|naam|bezeichnung", _words),
         Clue(f"{_CAMERA}?location", _words),
         Clue("desc|descr|description", _words),
@@ -109,37 +115,41 @@ CLUES: Clues = {
     "route": [
         Clue("route"),
         Clue("(route|roadway|highway|hwy|road|motorway)(name|designation)?|路线.*"),
-        Clue("(route|roadway|highway|hwy|road|motorway)(id|no|num|number)|rte|corridor"),
+        Clue("(route|roadway|highway|hwy|road|motorway)(id|no|num|number)|rte|corridor|autobahn|carretera"),
     ],
     "direction": [
         Clue("direction"),
-        Clue("dir|directionoftravel|(travel|route|roadway|road)dir(ection)?|carriageway|方向"),
+        Clue(
+            "dir|directionoftravel|(travel|route|roadway|road)dir(ection)?|carriageway|方向|fahrtrichtung|sentido"
+        ),
         Clue(f"({_CAMERA}|view)dir(ection)?|facing|orientation"),
     ],
     "km": [
         Clue("km"),
-        Clue("(route|road)?(km|kilomet(er|re))(s|post|point|mark|marker)?|kp|pk", _markers),
+        Clue("(route|road|betriebs)?(km|kilomet(er|re))(s|post|point|mark|marker)?|kp|pk", _markers),
         Clue("chainage|stake|.*桩号", mostly(positions.states_unit)),
+        Clue("chainage(km|m)", _markers),
     ],
     "milepost": [
         Clue("milepost"),
         Clue("(state|route)?mile(s|post|point|mark|marker)?|mp|mm|mrm|srmp", _markers),
         Clue("postmile"),
     ],
-    "marker": [
-        Clue(ANY_NAME, mostly(positions.states_unit), r"name|route|road|\bid\b|distance|length|range")
-    ],
+    "marker": [Clue(ANY_NAME, mostly(positions.states_unit), _NOT_A_MARKER)],
     "latitude": [
         *_each("latitude", "lat"),
-        Clue(r".*\b(latitude|lat)\b.*|纬度", _latitudes),
+        Clue(r".*\b(latitude?|lat)\b.*|breitengrad|纬度", _latitudes),
         Clue("(point)?y(pos|coord|coordinate)?|coordy", _latitudes),
     ],
     "longitude": [
         *_each("longitude", "lon", "lng"),
-        Clue(r".*\b(longitude|long|lon|lng)\b.*|经度", _longitudes),
+        Clue(r".*\b(longitude?|long|lon|lng)\b.*|längengrad|经度", _longitudes),
         Clue("(point)?x(pos|coord|coordinate)?|coordx", _longitudes),
     ],
-    "point": [Clue("geometry|wkt|thegeom|geom|shape|point", _points), Clue(ANY_NAME, _points)],
+    "point": [
+        Clue("geometry|wkt|thegeom|geom|shape|point", _points),
+        Clue(ANY_NAME, _points, "(lon|lng).*lat|x ?y"),
+    ],
     "in_service": [Clue("inservice"), Clue("(is)?(active|enabled)", _flags)],
     "disabled": [Clue("(is)?disabled", _flags)],
     "status": [Clue(f"({_CAMERA}|device|current)?status", _statuses)],
@@ -155,6 +165,8 @@ def find_list_columns(table: Table, given: Mapping[str, str]) -> Columns:
 
     def is_needless(field: str) -> bool:
         match field:
+            case "username":  # With no password, a `User` is whoever last edited the row.
+                return "username" not in keys and not has("password", "password_env", "password_file")
             case "district" | "index":
                 return "id" in given or not {"district", "index"} <= keys
             case "km" | "milepost" | "marker" if given.keys() & {"km", "milepost", "marker"}:

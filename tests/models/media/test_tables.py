@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fogline_models.media.sheets import read_text
 from fogline_models.media.tables import TableError, parse_table, read_table
 
 CLEAN = "file,visibility_m\nMünchen Süd.jpg,140\nb.jpg,2000\n"
@@ -52,6 +53,13 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, data):
 def test_a_fault_is_named_with_its_line(tmp_path, data, message):
     with pytest.raises(TableError, match=message):
         read(tmp_path, data)
+
+
+@pytest.mark.parametrize(("encoding", "guesses"), [("utf-8", 0), ("utf-16", 0), ("cp1252", 2)])
+def test_a_guessed_encoding_is_named_for_tables_and_for_plain_text(tmp_path, caplog, encoding, guesses):
+    read(tmp_path, CLEAN.encode(encoding))
+    assert read_text(tmp_path / "labels.csv") == CLEAN
+    assert caplog.text.count(f"labels.csv was read as {encoding}") == guesses
 
 
 def column(*cells, separator=";"):

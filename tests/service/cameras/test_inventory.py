@@ -122,6 +122,23 @@ LISTS = {
     f"7,Quarry Hill,TURNED_ON,{STILL},POINT (-105.25 39.75)\n",
     "Socrata with links": "Cam No,Camera Label,Video,Web URL,Feed,Location\n"
     f'7,Quarry Hill,rtmp://v.example/7,https://w.example/7.htm,Camera 7 ({STILL}),"(39.75, -105.25)"\n',
+    "pasted from a map": f'id,name,url,Position\n7,Quarry Hill,{STILL},"39.75, -105.25"\n',
+    "compass letters": f"id,name,url,Lat,Long\n7,Quarry Hill,{STILL},39.75 N,W105.25\n",
+    "minutes and seconds": "id;Nombre;url;Latitud;Longitud\n"
+    f"7;Quarry Hill;{STILL};39°45'N;105° 14' 59.9\" W\n",
+    "REST with links to itself": {
+        "links": [{"href": "https://api.example/"}],
+        "results": [
+            {
+                "links": [{"href": "https://api.example/7"}],
+                "id": 7,
+                "name": "Quarry Hill",
+                "lat": 39.75,
+                "lon": -105.25,
+                "views": [{"image": STILL}],
+            }
+        ],
+    },
     "device ids": f"OBJECTID,Device ID,Title,Link,YPOS,XPOS\n1,7,Quarry Hill,{STILL},39.75,-105.25\n",
     "details above": f"Name;Road cameras\nSource;https://agency.example\n\n"
     f"Camera;Site name;Adresse;GPS Lat;GPS Lon\n7;Quarry Hill;{STILL};39,75;-105,25\n",
@@ -224,7 +241,10 @@ def test_a_damaged_workbook_is_named(tmp_path):
         ("Mile Marker", ["MP 20.5", "R10.0", "5L", ".5"], [32.992, 16.093, 8.047, 0.805]),
         ("km", ["2,345", "2,346.5", "K2347+050", "MP 10", "12 km"], [2345, 2346.5, 2347.05, 16.093, 12]),
         ("Milepost", ["1,200", "1,200.5"], [1931.213, 1932.017]),
-        ("Where", ["MM 10", "K7+250"], [16.093, 7.25]),
+        ("Where", ["MM 10", "K7+250", "8K+300"], [16.093, 7.25, 8.3]),
+        ("Milepost", ["020+00.500", "21+450", "10"], [32.992, 16.093]),
+        ("Chainage (m)", ["1200", "15350"], [1.2, 15.35]),
+        ("Format", ["MP4"], [None]),
     ],
 )
 def test_distances_along_a_route(tmp_path, header, cells, km):
@@ -249,6 +269,11 @@ def test_coordinates_on_a_local_grid_are_not_taken_for_degrees(tmp_path):
     inventory = read(tmp_path, f"X,Y,id,url\n3112000.5,1698000.5,a,{STILL}\n")
     assert inventory.cameras["a"].latitude is None
     assert "degrees were not found in X, Y" in inventory.warnings[0]
+
+
+@pytest.mark.parametrize(("header", "cell"), [("Coordinates", "11.5,48.1"), ("Lon/Lat", "11.5, 48.1")])
+def test_a_pair_that_may_have_its_longitude_first_is_not_taken(tmp_path, header, cell):
+    assert read(tmp_path, f'id,url,{header}\na,{STILL},"{cell}"\n').cameras["a"].latitude is None
 
 
 def test_rival_columns_are_named_and_the_user_chooses(tmp_path):
@@ -288,14 +313,26 @@ def test_a_row_that_sounds_like_a_header_is_a_row(tmp_path, row):
 
 
 @pytest.mark.parametrize(("name", "encoding"), [("Côte Süd", "cp1252"), ("京沪高速无锡段", "gb18030")])
-def test_an_old_encoding_is_read_and_named(tmp_path, name, encoding):
+def test_an_old_encoding_is_read_and_named(tmp_path, caplog, name, encoding):
     (path := tmp_path / "list.csv").write_text(f"id,url,name\na,{STILL},{name}\n", encoding)
     inventory = read_inventory(path)
-    assert (inventory.cameras["a"].name, encoding in inventory.warnings[0]) == (name, True)
+    assert (inventory.cameras["a"].name, encoding in caplog.text) == (name, True)
 
 
 def test_ids_that_a_spreadsheet_made_into_numbers_draw_a_warning(tmp_path):
     assert "ids such as 7.0" in read(tmp_path, f"id,url\n7.0,{STILL}\n").warnings[0]
+
+
+@pytest.mark.parametrize(("other", "login"), [("Pwd", ("ana", "x")), ("Pass", None)])
+def test_a_user_is_a_login_only_beside_a_password(tmp_path, other, login):
+    assert read(tmp_path, f"id,url,User,{other}\na,{STILL},ana,x\n").cameras["a"].login() == login
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_password_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    (tmp_path / "secret").write_text("clé 7\r\n", encoding)
+    inventory = read(tmp_path, f"id,url,username,password_file\na,{STILL},ana,secret\n")
+    assert inventory.cameras["a"].login() == ("ana", "clé 7")
 
 
 def test_files_and_headers_from_a_list(tmp_path):
