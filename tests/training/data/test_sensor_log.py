@@ -44,6 +44,7 @@ LOGS = {
     "parts of a date": "Year,Month,Day,Hour,Vis (km)\n2026,1,14,6,0.32\n2026,1,14,7,4.8\n",
     "German": "Datum;Uhrzeit;Sichtweite in km\n14.01.2026;06:00;0,32\n14.01.2026;7:00;4,8\n",
     "spaces": "Date       Time   MOR_1A\n2026-01-14 06:00   320\n2026-01-14 07:00  4800\n",
+    "Chinese": "时间,能见度(米)\n2026年1月14日 06:00,320\n2026年1月14日7:00,4800\n",
     "units in cells": "When,Visibility\n2026-01-14 06:00,320 m\n2026-01-14 07:00,4.8 km\n",
     "a column of units": "time,visibility,unit\n2026-01-14 06:00,0.32,km\n2026-01-14 07:00,4.8,km\n",
 }
@@ -54,6 +55,20 @@ def test_a_log_is_read_as_its_logger_writes_it(tmp_path, kind):
     log = read(tmp_path, LOGS[kind])
     assert (log.by_camera[None], log.faults) == ([(SIX, 320), (SEVEN, 4800)], [])
     assert log.utc_by_format == kind.startswith(("DWD", "ISD", "METAR"))
+
+
+def test_am_and_pm_in_a_column_of_their_own(tmp_path):
+    log = read(tmp_path, "Date,Time,AM/PM,vis_m\n2026-01-14,12:10,AM,90\n2026-01-14,1:10,PM,900\n")
+    assert [(time.hour, metres) for time, metres in log.by_camera[None]] == [(0, 90), (13, 900)]
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "offset_h"),
+    [("Time,Time zone", "UTC", 0), ("Time,TZ", "GMT+8", 8), ("Time (Z),n", "", 0)],
+)
+def test_a_zone_in_a_column_or_as_z(tmp_path, header, cell, offset_h):
+    log = read(tmp_path, f"{header},vis_m\n2026-01-14 06:00,{cell},90\n")
+    assert log.zone.utcoffset(None).total_seconds() == offset_h * 3600
 
 
 def test_a_workbook_with_a_title(tmp_path):
@@ -87,6 +102,8 @@ def test_rival_columns_are_named_and_the_user_chooses(tmp_path):
         ("time,vis_m\n06:00,5\n", "no column for date"),
         ("time,MOR\n2026-01-14 06:00,20\n", "give --units"),
         ("time,Visibility (0.1 km)\n2026-01-14 06:00,5\n", "give --units"),
+        ("time,Visibility (tenths of miles)\n2026-01-14 06:00,5\n", "give --units"),
+        ("time,Visibility in hundreds of metres\n2026-01-14 06:00,5\n", "give --units"),
         ("time,Visibility (nautical miles)\n2026-01-14 06:00,5\n", "give --units"),
         ("time,vis_m\n,km\n2026-01-14 06:00,5\n", "more than one unit"),
     ],
@@ -112,6 +129,9 @@ def minutes(header, *cells):
             [None, 49, 401, 10_000, 10_000],
         ),
         ("time,vis_m", [100, 0, 0, 25], [100, 24, 24, 25]),
+        ("time,vis_m", ["65535", "32767", "150", "1.200", "160.934"], [None, None, 150, None, 161]),
+        ("time,vis_m", ["45.000", "1200.000"], [45, 1200]),
+        ("time,MOR_RAW", [60, 0, 70], [60, 59, 70]),
         ("time,vis_m", [0, 0, 60], [59, 59, 60]),
         ("time,vis_m", [8000, 0, 9000, 50], [8000, None, 9000, 50]),
         ("time,vis_m", [50, 0, 0, 0, 9000], [50, 49, None, None, 9000]),

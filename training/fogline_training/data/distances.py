@@ -21,7 +21,8 @@ ISD = re.compile(r"(\d{6}),(\w),\w,\w")  # NOAA's: metres, their quality, whethe
 _METRES: dict[Units, float] = {"m": 1, "km": 1000, "miles": 1609.344, "feet": 0.3048}
 _FARTHEST_M = 200_000
 _LOWEST_METAR_STEP_M = 50
-_NO_DATA = re.compile(r"9{5,}(\.[09]+)?|99\.99+")
+# All nines, or the largest number that 16 bits hold.
+_NO_DATA = re.compile(r"9{5,}(\.[09]+)?|99\.9+|(32767|65535)(\.0+)?")
 # At the ends of its range a sensor logs "<50", ">2000" or "10+", and a METAR has "M1/4" or "P6".
 _CELL = re.compile(
     r"(?:(?P<under><|\u2264|M(?=\d))|>|\u2265|P(?=\d))?=?\s*(?P<number>.*?)"
@@ -33,7 +34,7 @@ _CELL = re.compile(
 def units_in(text: str) -> Units | None:
     """From a header or a unit line. None after a scale, as in "0.1 km", and for nautical miles."""
     words = column_words(text)
-    if re.search(rf"\b(x?10+|0 0*1) ({ANY_UNIT})\b|nautical", words):
+    if re.search(rf"\b(x?10+|0 0*1) ({ANY_UNIT})\b|nautical|\b(ten|hundred|thousand)(th)?s\b", words):
         return None
     found = [units for units, spelling in _SPELLINGS.items() if re.search(rf"\b({spelling})\b", words)]
     return found[0] if len(found) == 1 else None
@@ -60,7 +61,9 @@ def metres_in(row: Row, column: str, units: Units | None, allow_zero: bool = Fal
         number = re.sub(r"(?<=\d),(?=\d{3}\b)", "", number)
     if fraction := re.fullmatch(r"(?:(\d{1,2})[ -])?(\d{1,2})/(2|4|8|16)", number):
         number = f"{int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3]):.4f}"
-    metres = row.number_in(number, column, _FARTHEST_M / _METRES[units]) * _METRES[units]
+    # No sensor reads 1.200 m, so there the point may well group thousands.
+    assume_point = units in ("km", "miles") or len(number) > len("99.999")
+    metres = row.number_in(number, column, _FARTHEST_M / _METRES[units], assume_point) * _METRES[units]
     if metres == 0 and allow_zero:
         return 0
     if not 1 <= metres <= _FARTHEST_M or (metres > 100 and _NO_DATA.fullmatch(number)):

@@ -4,7 +4,7 @@ import re
 
 from fogline_models.media.columns import ANY_NAME, Clue, Clues, Columns, mostly
 from fogline_training.data.distances import ANY_UNIT, METAR
-from fogline_training.data.times import looks_like_time
+from fogline_training.data.times import looks_like_time, zone_in_header
 
 CLOCK = re.compile(r"\d\d?:\d\d")
 _QUANTITY = "(visibility|vis|mor|vsby)"
@@ -45,12 +45,16 @@ CLUES: Clues = {
     "day": [Clue("day|dd|da|dy", _whole)],
     "hour": [Clue("(hour|hh|hr)(utc|local)?", _whole)],
     "minute": [Clue("minute|min|mn|mi", _whole)],
+    "am_pm": [Clue("(ampm|meridiem|period)?", mostly(lambda cell: cell.upper() in ("AM", "PM")))],
+    "zone": [Clue("timezone|tz", mostly(zone_in_header))],
     "visibility": [
         Clue(f"{_QUANTITY}(m|metres|meters)"),
         Clue(f"{_QUANTITY}({ANY_UNIT})"),
         Clue(f"{_QUANTITY}|vvv"),  # V_VV is the German weather service's.
         Clue(
-            r".*(visib|vsby|sicht|zicht|能见度|optical range|\b(vis|mor)(\b|\d)).*", _numbers, _NOT_THE_VALUE
+            r".*(visib|vsby|sicht|zicht|\bsikt\b|能见度|optical range|\b(vis|mor)(\b|\d)).*",
+            _numbers,
+            _NOT_THE_VALUE,
         ),
     ],
     "units": [Clue(f"{_QUANTITY}?units?")],
@@ -70,4 +74,6 @@ def find_log_columns(columns: Columns) -> None:
         has_date = bool(columns.find("date") or all(map(columns.find, ("year", "month", "day"))))
     if not time:
         columns.find("minute")
+    columns.find("am_pm")
+    columns.find("zone")
     columns.require({"time": has_time, "date": has_date or not has_time, "visibility": has_value})

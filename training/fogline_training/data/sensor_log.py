@@ -58,9 +58,12 @@ def read_sensor_log(
 
     read_metres = _metres_reader(columns, headers("visibility"), units)
     is_hhmm = any(len(cell) > 2 for name in columns.found.get("time", ()) for cell in table.cells(name))
-    stamps = [_stamp(columns, row, is_hhmm) for row in table.rows]
+    stamps = [f"{_stamp(columns, row, is_hhmm)} {_cell(columns, row, 'am_pm')}".strip() for row in table.rows]
     times = TimeColumn(stamps, str(path), day_first)
-    clock_header = " ".join(headers("time") + headers("date") + headers("hour"))
+    zones = {cell for name in columns.found.get("zone", ()) for cell in table.cells(name)}
+    if len(zones) > 1:
+        raise TrainingError(f"{path} gives more than one zone; write each time with its offset")
+    clock_header = " ".join([*headers("time"), *headers("date"), *headers("hour"), *zones])
     log = SensorLog(
         notes=[f"columns: {'; '.join(columns.described())}", *table.warnings],
         zone=zone_in_header(clock_header),
@@ -115,7 +118,7 @@ def _metres_reader(
         if stated and given and stated != given:
             raise TrainingError(f"{where}: the header says {stated}, but --units says {given}")
         cells = columns.table.cells(column)
-        units = stated or given or ("m" if _is_mor_in_metres(column, cells) else None)
+        units = stated or given or ("m" if _is_mor_in_metres(columns.table, column) else None)
         if units or mostly(distances.states_units)(cells):
             return partial(distances.metres_in, column=column, units=units, allow_zero=True)
     if (column and "visibility" in columns.given) or not (metar := columns.find("metar")):
@@ -124,13 +127,14 @@ def _metres_reader(
     return partial(distances.metres_in_metar, column=metar)
 
 
-def _is_mor_in_metres(column: str, cells: list[str]) -> bool:
-    """Meteorological optical range is defined in metres, and no sensor sees past 100 km."""
+def _is_mor_in_metres(table: Table, column: str) -> bool:
+    """Whole numbers up to 100 could be km, unless the columns have Vaisala's names, which go with metres."""
+    cells = table.cells(column)
+    is_vaisala = any(re.fullmatch(r"mor (\d+a|raw)", column_words(each.name)) for each in table.columns)
     is_unscaled_mor = re.fullmatch(r"mor( (\d+a|raw|avg))?", column_words(column))
     whole = [cell for cell in cells if cell.isdecimal() and cell.strip("9")]  # All nines is a code.
-    return (
-        bool(is_unscaled_mor) and mostly(str.isdecimal)(cells) and any(int(cell[:6]) > 100 for cell in whole)
-    )
+    is_settled = is_vaisala or any(int(cell[:6]) > 100 for cell in whole)
+    return bool(is_unscaled_mor) and mostly(str.isdecimal)(cells) and is_settled
 
 
 def _stated_units(columns: Columns, column: str, headers: list[str]) -> Units | None:
@@ -146,14 +150,13 @@ def _stated_units(columns: Columns, column: str, headers: list[str]) -> Units | 
     return stated.pop() if stated else None
 
 
+def _cell(columns: Columns, row: Row, field: str) -> str:
+    return row.cells.get(column_key(columns.found[field][0]), "").strip() if field in columns.found else ""
+
+
 def _stamp(columns: Columns, row: Row, is_hhmm: bool) -> str:
     """The date and the time of day may each have columns of their own."""
-
-    def cell(field: str) -> str:
-        return (
-            row.cells.get(column_key(columns.found[field][0]), "").strip() if field in columns.found else ""
-        )
-
+    cell = partial(_cell, columns, row)
     time = cell("time") if "time" in columns.found else f"{cell('hour')}:{cell('minute'):0>2}"
     if columns.found.keys().isdisjoint({"date", "year"}):
         return time

@@ -23,7 +23,7 @@ _UNIX = re.compile(r"(?<!\d)(1\d{9})(?:\.?\d{3})?(?!\d)")
 _HOURLY = re.compile(
     r"(20\d\d[01]\d[0-3]\d)([0-2]\d)(?::(\d\d))?"
 )  # 2026120305, as weather services write it.
-_ZONE = re.compile(r"(?i)(?<![a-z])(?:UTC|GMT|zulu)(?![a-z]) ?(?:([+\u2212-]) ?(\d\d?)(?::?([0-5]\d))?)?")
+_ZONE = re.compile(r"(?i)(?<![a-z])(?:UTC|GMT|zulu|Z)(?![a-z]) ?(?:([+\u2212-]) ?(\d\d?)(?::?([0-5]\d))?)?")
 _SPREADSHEET_DAYS = re.compile(r"[3-6]\d{4}([.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 
@@ -63,6 +63,7 @@ class TimeColumn:
         day_first = self._day_first and _DAY_AND_MONTH.search(cell) is not None
         # dateutil reads GMT+8 the POSIX way, as eight hours behind.
         plain = re.sub(r"(?i)(GMT|UTC) ?(?=[+-]\d)", "", cell)
+        plain = re.sub(r"(\d{4})年(\d\d?)月(\d\d?)日", r"\1-\2-\3 ", plain)
         try:
             time = parser.parse(plain, dayfirst=day_first, default=datetime.min, tzinfos=_zone)  # noqa: DTZ901
         except (parser.ParserError, OverflowError) as error:
