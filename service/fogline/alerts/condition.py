@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from fogline.alerts.events import AlertEvent, Snooze
 from fogline.alerts.policy import AlertPolicy
-from fogline.alerts.reports import ReferenceState, Trend, ViewState
+from fogline.alerts.reports import MOVED, ReferenceState, Trend, ViewState
 from fogline.alerts.status import State, Status
 from fogline_models.reading import FOG_M, Reading
 
@@ -55,7 +55,7 @@ def condition(camera: Watched, status: Status, now: datetime, policy: AlertPolic
         reading=reading,
         alert=alert,
         sight="fog" if alert else "suspect" if suspected_m else _sight(reading, policy),
-        view=insight.view,
+        view="moved" if reading and reading.reason == MOVED else insight.view,
         suspected_m=suspected_m,
         snooze=status.watch.snooze_at(now),
         trend=insight.trend if reading and reading.visibility_m else None,

@@ -1,7 +1,7 @@
 """One camera's alert: raised quickly, eased slowly, and never cleared by silence."""
 
 import uuid
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,6 +15,7 @@ Via = Literal["password", "proxy", "key", "loopback"]
 ONE_PICTURE = "only one picture shows it"
 MOST_NOTES = 50
 _PUNCTUAL = 0.92  # Pictures are timed to a quarter of a second. That must not cost the wait for another.
+_LONGEST_LOOK_AWAY = timedelta(minutes=30)  # For clear air before it to count with clear air after it.
 
 
 def signature(by: str | None, via: Via | None) -> str | None:
@@ -75,6 +76,15 @@ class Easing(BaseModel):
 
     since: datetime
     rank: int
+    paused_at: datetime | None = None  # The camera is on a view that cannot tell, as in a tour.
+
+    def paused(self, time: datetime) -> Self:
+        return self.model_copy(update={"paused_at": self.paused_at or time})
+
+    def counted_from(self, time: datetime) -> datetime:
+        """Without the time spent on other views. A start in the future means that a clock was put back."""
+        away = time - (self.paused_at or time)
+        return min(self.since + away, time) if timedelta(0) <= away <= _LONGEST_LOOK_AWAY else time
 
 
 class Snooze(BaseModel):
@@ -112,6 +122,7 @@ class AlertWatch(BaseModel):
     thicker_since: datetime | None = None
     thinning: Easing | None = None
     snooze: Snooze | None = None
+    witnesses: tuple[int, ...] = ()  # The views that may ease the alert: its own, and those known before it.
     acknowledgements_in_a_row: int = 0  # Among the alert's last events.
 
     def see(self, seen: Sighting, policy: AlertPolicy) -> Outcome:
@@ -123,6 +134,8 @@ class AlertWatch(BaseModel):
         easing = None
         if self.alert and max(held, unseen) < max(in_force, 1):
             rank, easing = self._ease(seen, max(held, unseen), rank, policy)
+        elif self.thinning and held < in_force:
+            easing = self.thinning.paused(seen.time)
         if rank > in_force:
             doubt = ONE_PICTURE if is_single else None
         elif held < rank <= unseen:
@@ -140,6 +153,11 @@ class AlertWatch(BaseModel):
         if self.alert and self.alert.confirmed:
             event = self.alert.followed_by("changed", time, confirmed=False, reason=reason)
         return self._after(event, thinning=None)
+
+    def look_away(self, time: datetime) -> Outcome:
+        """As blindness, but a tour must be able to clear an alert in several visits to one view."""
+        watch, event = self.go_blind(time, "camera moved")
+        return watch.model_copy(update={"thinning": self.thinning and self.thinning.paused(time)}), event
 
     def acknowledge(self, word: Acknowledgement) -> Outcome:
         """The first stands, and later ones are kept as notes. Sending one again changes nothing."""
@@ -203,7 +221,7 @@ class AlertWatch(BaseModel):
                 self.thicker_since if policy.held_rank(seen.visibility_m) > floor else None,
                 False,
             )
-        since = self.thicker_since or seen.time
+        since = min(self.thicker_since or seen.time, seen.time)  # A clock may have been put back.
         is_single = not seen.is_new and since >= seen.captured_at
         has_lasted = (seen.time - since).total_seconds() >= policy.raise_after_s * _PUNCTUAL
         if agreed > floor and has_lasted and not (is_single and seen.awaits_another):
@@ -212,7 +230,7 @@ class AlertWatch(BaseModel):
 
     def _ease(self, seen: Sighting, held: int, rank: int, policy: AlertPolicy) -> tuple[int, Easing | None]:
         before = self.thinning or Easing(since=seen.time, rank=held)
-        easing = Easing(since=before.since, rank=max(before.rank, held))
+        easing = Easing(since=before.counted_from(seen.time), rank=max(before.rank, held))
         may_ease = seen.is_new and policy.held_rank(seen.frame_m) <= easing.rank
         if not may_ease or (seen.time - easing.since).total_seconds() < policy.clear_after_s:
             return rank, easing
@@ -222,6 +240,7 @@ class AlertWatch(BaseModel):
         if event:
             alert = None if event.kind == "cleared" else event
             changes = {"alert": alert, "snooze": None, "acknowledgements_in_a_row": 0} | changes
+            changes |= {} if alert else {"witnesses": ()}
         return self.model_copy(update=changes), event
 
     def _event(

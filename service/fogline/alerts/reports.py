@@ -77,7 +77,8 @@ class Insight:
     slot: int | None = None  # Of the clear view in use, once that has a picture.
     lens_dirty: bool = False
     view: ViewState | None = None
-    judged_since_s: float = 0  # When this view's readings began to count.
+    view_id: int = 0
+    judged_views: tuple[int, ...] = ()  # The ids of all the camera's views whose readings count.
     awaits_until_s: float = 0  # Until then, another picture is expected that is worth waiting for.
 
 

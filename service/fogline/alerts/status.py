@@ -125,8 +125,9 @@ def acknowledged(status: Status, alert_id: str, acknowledgement: Acknowledgement
 def suspicion_confirmed(status: Status, word: Acknowledgement, policy: AlertPolicy) -> Change:
     if not (status.reading and (suspected_m := status.suspected_m(word.time, policy))):
         return Change(status)
+    watch, event = status.watch.confirm_suspicion(status.reading.camera or "", word, suspected_m, policy)
     return _changed(
-        status, status.watch.confirm_suspicion(status.reading.camera or "", word, suspected_m, policy)
+        status, (_witnessed(watch, (status.insight.view_id, *status.insight.judged_views)), event)
     )
 
 
@@ -181,8 +182,9 @@ def _seen(
         if watch.thicker_since:  # A long run of unusable pictures is a gap too.
             lifetime = report.expires_at - time
             watch = watch.after_gap(is_long=time > watch.thicker_since + lifetime + _LONGEST_GAP)
-        outcome = watch.go_blind(
-            time, "camera moved" if reading.reason == MOVED else f"unusable: {reading.reason}"
+        is_moved = reading.reason == MOVED
+        watch, event = (
+            watch.look_away(time) if is_moved else watch.go_blind(time, f"unusable: {reading.reason}")
         )
     else:
         sighting = Sighting(
@@ -195,10 +197,10 @@ def _seen(
             is_new=isinstance(report, Graded),
             awaits_another=time.timestamp() < source.insight.awaits_until_s,
         )
-        outcome = watch.see(sighting, policy)
+        watch, event = watch.see(sighting, policy)
     return _changed(
         status,
-        outcome,
+        (_witnessed(watch, source.insight.judged_views), event),
         state="unusable" if reading.visibility_m is None else "online",
         detail=reading.reason,
         troubled=False,
@@ -210,11 +212,16 @@ def _seen(
     )
 
 
+def _witnessed(watch: AlertWatch, views: tuple[int, ...]) -> AlertWatch:
+    """An alert that release 0.2.0 raised gets its witnesses with its next picture."""
+    return watch.model_copy(update={"witnesses": views}) if watch.alert and not watch.witnesses else watch
+
+
 def _contradicts_unproven(watch: AlertWatch, reading: Reading, insight: Insight, policy: AlertPolicy) -> bool:
     """A view learnt since the alert was raised never showed that fog, so it cannot show it to have gone."""
-    if watch.alert is None or reading.visibility_m is None:
+    if not watch.witnesses or reading.visibility_m is None:
         return False
-    is_later = insight.judged_since_s > watch.alert.raised_at.timestamp()
+    is_later = insight.view_id not in watch.witnesses
     return is_later and policy.held_rank(reading.visibility_m) < max(watch.rank(policy), 1)
 
 

@@ -50,7 +50,8 @@ class Snapshots:
         if self._fault or freshness.changed_at is None:
             return CaptureError("unusable", self._fault or "the server sends no picture")
         self._looked_at = now
-        if (now - freshness.changed_at).total_seconds() > self._stale_after_s():
+        # Without sign, since a clock that is put back must not make an old picture recent.
+        if abs(now - freshness.changed_at).total_seconds() > self._stale_after_s():
             freshness.is_stale = True
         if freshness.is_stale:
             since = f"{freshness.changed_at:%Y-%m-%d %H:%M} UTC"

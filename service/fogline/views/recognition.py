@@ -14,7 +14,8 @@ from fogline.views.view import View
 from fogline_models.inference.signature import BLAND, SAME_VIEW, ViewSignature
 from fogline_models.reading import FOG_M, Reading
 
-MAX_VIEWS = 16
+MAX_VIEWS = 24
+_ROOM_FOR_NEW_VIEWS = 8  # Or each preset of a new tour would push out the one before, and none be learnt.
 _SETTLES_S, _SETTLES_IN_FOG_S = 60, 600
 _FAINT = 2 * BLAND
 _STROKE_S = 300  # In longer than this, fog can take the near field too.
@@ -26,7 +27,7 @@ _DENSE_M = 200
 class LastPicture:
     at_s: float
     signature: ViewSignature
-    visibility_m: int  # Of the last picture that could be judged.
+    visibility_m: int  # Of the last picture that could be judged, and was no close-up.
     view: int  # Its place in the list.
 
 
@@ -45,7 +46,10 @@ class Views:
             return _VIEWS.validate_json(saved)
         references = _REFERENCES.validate_json(saved or "[]")
         return cls(
-            [View(each.look, each.learnt_at_s, judged_since_s=0, references=[each]) for each in references]
+            [
+                View(each.look, each.learnt_at_s, each.slot, is_judged=True, references=[each])
+                for each in references
+            ]
         )
 
     def save(self) -> bytes:
@@ -57,7 +61,8 @@ class Views:
         view = next((each for each in self.views if each.is_shown_by(picture, visibility_m < FOG_M)), None)
         view = view or self._continued(picture, by_networks, now_s) or self._add(picture, now_s)
         is_judged = view.follow(picture, by_networks, now_s)
-        weather_m = self.last.visibility_m if self.last and not is_judged else visibility_m
+        shows_weather = is_judged and (by_networks.sees_to_m or _DENSE_M) >= _DENSE_M
+        weather_m = self.last.visibility_m if self.last and not shows_weather else visibility_m
         self.last = LastPicture(now_s, picture, weather_m, self.views.index(view))
         return view, is_judged
 
@@ -73,7 +78,7 @@ class Views:
         if not picture.is_bland:  # It may be coming out of a whiteout.
             return view if before.is_bland and picture.likeness(before) >= SAME_VIEW else None
         was_faint, was_foggy = before.texture < _FAINT, last.visibility_m < FOG_M
-        if view.judged_since_s is None and before.is_bland:
+        if not view.is_judged and before.is_bland:
             return view
         if (by_networks.visibility_m or 0) >= FOG_M:
             return view if was_faint and (picture.night or (before.is_bland and not was_foggy)) else None
@@ -85,15 +90,16 @@ class Views:
         return view if is_gradual or is_bank else None
 
     def _add(self, picture: ViewSignature, now_s: float) -> View:
-        view = View(picture, now_s, now_s + _SETTLES_S, judged_since_s=None if self.views else 0)
+        view_id = max((each.id + 1 for each in self.views), default=0)
+        view = View(picture, now_s, view_id, now_s + _SETTLES_S, is_judged=not self.views)
         if (last := self.last) and abs(now_s - last.at_s) < _WEATHER_HOLDS_S:
             view.arrival = picture
             view.settles_at_s += _SETTLES_IN_FOG_S - _SETTLES_S if last.visibility_m < FOG_M else 0
         if len(self.views) >= MAX_VIEWS:
             # An operator who pans about leaves views of one frame each, which must not push out the presets.
-            self.views.remove(
-                min(self.views, key=lambda each: (each.judged_since_s is not None, each.anchored_at_s))
-            )
+            new = [each for each in self.views if not each.is_judged]
+            expendable = new if len(new) >= _ROOM_FOR_NEW_VIEWS else self.views
+            self.views.remove(min(expendable, key=lambda each: each.anchored_at_s))
         self.views.append(view)
         return view
 

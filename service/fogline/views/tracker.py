@@ -12,7 +12,7 @@ from fogline_models.media.regions import in_whole_picture
 from fogline_models.reading import Reading
 
 _OPINIONS_STAND_S = 7.5  # So at the default interval, every network sees every ordinary frame.
-_SAVE_EVERY_S, _SAVE_NEW_VIEWS_EVERY_S = 600, 30
+_SAVE_EVERY_S, _SAVE_MOVES_EVERY_S = 600, 30
 _CLEAR_PICTURE_EVERY_S = 3600
 _SOON_S = 120  # A second picture that is due within this is worth waiting for.
 
@@ -24,7 +24,7 @@ class CameraTracker:
         self._assessed: tuple[datetime, Estimate] | None = None
         self._saved_at_s: float | None = None
         self._saved_facts: object = None
-        self._saved_view: View | None = None
+        self._saved_moved_to: View | None = None
 
     def recent_estimate(self, now: datetime) -> Estimate | None:
         """The last that every network had a part in, unless it is too old to be built on."""
@@ -82,10 +82,11 @@ class CameraTracker:
             slot=reference.slot if reference and is_ready and reference.pictured_at_s is not None else None,
             lens_dirty=any(each.lens_dirty for each in view.references),
             view=view.state(picture) if is_judged else "moved",
-            judged_since_s=view.judged_since_s or 0,
+            view_id=view.id,
+            judged_views=tuple(each.id for each in self._views.views if each.is_judged),
             awaits_until_s=self._awaits_until_s(sample),
         )
-        return reading, view, insight, Attachments(stored, None, clear_pictures, self._to_save(now_s))
+        return reading, view, insight, Attachments(stored, None, clear_pictures, self._to_save(view, now_s))
 
     def _awaits_until_s(self, sample: Sample) -> float:
         """Only a snapshot can stand alone. One of its changes may be missed."""
@@ -97,18 +98,18 @@ class CameraTracker:
             sample.captured_at.timestamp() + 2 * refresh_s + 10 if refresh_s and refresh_s <= _SOON_S else 0
         )
 
-    def _to_save(self, now_s: float) -> bytes:
+    def _to_save(self, shown: View, now_s: float) -> bytes:
         """At once when a view begins to count, since an alert may rest on it. Otherwise now and then."""
-        views = self._views.views
         facts = [
-            (view.judged_since_s, sorted((each.is_ready, each.lens_dirty) for each in view.references))
-            for view in views
-            if view.judged_since_s is not None
+            (view.id, sorted((each.is_ready, each.lens_dirty) for each in view.references))
+            for view in self._views.views
+            if view.is_judged
         ]
-        every_s = _SAVE_EVERY_S if views[-1] is self._saved_view else _SAVE_NEW_VIEWS_EVERY_S
+        moved_to = None if shown.is_judged else shown
+        every_s = _SAVE_EVERY_S if moved_to is self._saved_moved_to else _SAVE_MOVES_EVERY_S
         if facts == self._saved_facts and not _is_over(self._saved_at_s, now_s, every_s):
             return b""
-        self._saved_at_s, self._saved_facts, self._saved_view = now_s, facts, views[-1]
+        self._saved_at_s, self._saved_facts, self._saved_moved_to = now_s, facts, moved_to
         return self._views.save()
 
 

@@ -34,8 +34,9 @@ class Clearest(NamedTuple):
 class View:
     anchor: ViewSignature  # A recent picture with edges, in whatever weather.
     anchored_at_s: float
+    id: int = 0  # Counts up within the camera.
     settles_at_s: float = 0  # After a move, it is not judged before this.
-    judged_since_s: float | None = None
+    is_judged: bool = False
     # Its first picture, if the camera was moved here while the weather was known. Fog that was there from
     # the start is then put down to the move.
     arrival: ViewSignature | None = None
@@ -59,7 +60,7 @@ class View:
         self.references = [reference, *(each for each in self.references if each.slot != reference.slot)]
 
     def state(self, picture: ViewSignature) -> ViewState:
-        if self.judged_since_s is None:
+        if not self.is_judged:
             return "moved"
         reference = self.reference(picture)
         return "known" if reference and reference.is_ready else "learning"
@@ -72,11 +73,10 @@ class View:
         is_foggy = (by_networks.visibility_m or 0) < FOG_M
         if is_foggy and self._may_look_foggy(picture, now_s):
             return False
-        if self.judged_since_s is None and (is_foggy or not self.anchor.is_bland or picture.night):
+        if not self.is_judged and (is_foggy or not self.anchor.is_bland or picture.night):
             self.frames_settled += 1
-            if self.frames_settled >= _FRAMES_TO_SETTLE and now_s >= self.settles_at_s:
-                self.judged_since_s = now_s
-        return self.judged_since_s is not None
+            self.is_judged = self.frames_settled >= _FRAMES_TO_SETTLE and now_s >= self.settles_at_s
+        return self.is_judged
 
     def learn(
         self, picture: ViewSignature, estimate: Estimate, by_networks: Reading, slot: int, now_s: float
@@ -118,15 +118,21 @@ class View:
         """Tarmac and close-ups look like fog to the networks. Real fog also takes contrast away."""
         if self.arrival is None:
             return False
+        # Lamps keep their contrast in fog, so a view that is seen only by night is taken at its word.
         if (reference := self.reference(picture)) and reference.is_ready:
-            if (self.sees_to_m or 0) >= CLEAR_M:
+            if self.sees_to_m is None or self.sees_to_m >= CLEAR_M:
                 return False
-            before = reference.look
-        elif self.arrival.night != picture.night and now_s - self.settles_at_s > _LIGHT_CHANGES_S:
-            return False
+            before, may_be_tarmac = reference.look, picture.is_bland
         else:
-            before = self.arrival
+            cannot_compare = self.arrival.night != picture.night or (picture.night and self.is_judged)
+            if cannot_compare and now_s - self.settles_at_s > _LIGHT_CHANGES_S:
+                return False
+            before, may_be_tarmac = self.arrival, True
         loss = picture.loss(before)
-        if loss is None or loss.near < _NEAR_LOSS_OF_FOG or picture.is_darker_than(before):
+        if (
+            loss is None
+            or loss.near < _NEAR_LOSS_OF_FOG
+            or (may_be_tarmac and picture.is_darker_than(before))
+        ):
             return True
         return not (loss.grows_with_distance or picture.is_bland)

@@ -120,6 +120,12 @@ def test_an_old_picture_is_stale_at_first_sight_but_a_wrong_clock_is_not():
     assert Reader().sees(0, 0, last_modified=-day - 60, date=-day).captured_at == at(-60)
 
 
+def test_a_clock_put_back_neither_keeps_a_frozen_snapshot_current_nor_shuts_out_the_next():
+    reader = quick_reader()
+    assert reader.sees(-3600, 5).state == "stale"
+    assert reader.sees(-3590, 6).captured_at == at(-3590)
+
+
 def test_an_older_picture_from_a_cache_is_not_new_even_after_a_restart():
     reader = Reader()
     reader.sees(0, 0, clips.FOG_M)

@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 from fogline.alerts.condition import condition
+from fogline.alerts.events import Acknowledgement
 from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.reports import Sample
-from fogline.alerts.status import Status, expiry, fold
+from fogline.alerts.status import Status, expiry, fold, suspicion_confirmed
 from fogline.cameras.camera import Camera
+from fogline.views.recognition import MAX_VIEWS
 from fogline.views.tracker import CameraTracker
+from fogline_models.media.pixels import resized
 from tests.support.clips import noisy
 from tests.support.reports import at
 from tests.support.tracking import CLEAR, FUSION, believed, picture, zoomed
@@ -31,7 +34,7 @@ class Watched:
         for _ in range(times):
             self.now_s += every_s
             now = at(self.now_s)
-            sample = Sample("k1", now, expiry(now, every_s), noisy(pixels, self.now_s), "keyframes")
+            sample = Sample("k1", now, expiry(now, every_s), noisy(pixels, abs(self.now_s)), "keyframes")
             report = self.tracker.see(sample, believed(read_m, **belief), FUSION)
             self.status, event, _ = fold(self.status, report, POLICY, now)
             self.saved = report.attachments.views or self.saved
@@ -139,3 +142,110 @@ def test_a_view_is_as_long_as_it_was_in_clear_air_whatever_one_frame_says():
     camera.see(picture(CLEAR), CLEAR, sees_to_m=200)
     seen = camera.see(picture(CLEAR), CLEAR, 2, sees_to_m=900)
     assert (seen.sight, seen.visibility_m, seen.reading.grade) == ("short", None, None)
+
+
+def infrared(pixels):
+    return np.repeat(pixels[..., :1], 3, axis=2)
+
+
+def stranger(number):
+    return resized(np.random.default_rng(number).integers(60, 200, (24, 24, 3), np.uint8), 128, 128)
+
+
+@pytest.mark.parametrize("other", ["learnt since", "short"])
+def test_a_tour_clears_its_alert_though_it_never_stays_a_minute_on_the_view_that_can(camera, other):
+    def tour(weather_m, rounds):
+        for _ in range(rounds):
+            camera.weather(weather_m, 3)
+            if other == "short":
+                seen = camera.see(zoomed(CLEAR), CLEAR, 3, sees_to_m=40)
+            else:
+                seen = camera.weather(weather_m, 3, preset=2)
+        return seen
+
+    if other == "short":
+        tour(CLEAR, 3)
+    assert tour(150, 3).alert
+    assert tour(CLEAR, 1).alert  # Time on the other view does not count.
+    assert tour(CLEAR, 3).alert is None
+    assert (camera.events[-1].kind, camera.events[-1].confirmed) == ("cleared", True)
+
+
+def test_clear_air_before_a_long_look_elsewhere_does_not_count_toward_clearing():
+    camera = Watched()
+    camera.weather(150)
+    camera.weather(CLEAR, 6)
+    camera.see(TARMAC, CLEAR, 40, every_s=60)
+    assert camera.weather(CLEAR, 4).alert
+
+
+@pytest.mark.parametrize(("night_m", "pictures"), [(CLEAR, 6), (1200, 14)])
+def test_fog_counts_in_a_night_view_that_is_nothing_like_the_day_though_its_lamps_keep_their_contrast(
+    camera, night_m, pictures
+):
+    lamps = infrared(stranger(1))
+    camera.see(picture(CLEAR), CLEAR, every_s=300)
+    camera.see(lamps, night_m, pictures, every_s=300)
+    assert camera.see(lamps, 150, every_s=300).alert.confirmed
+
+
+def test_fog_counts_on_a_shorter_preset_when_it_comes_with_a_dull_sky(camera):
+    camera.weather(CLEAR)
+    camera.see(picture(CLEAR, 2), CLEAR, 9, sees_to_m=800)
+    assert camera.see((picture(100, 2) * 0.7).astype(np.uint8), 100).alert.confirmed
+
+
+def test_a_new_tour_is_learnt_by_a_camera_that_is_full_of_old_zooms():
+    camera = Watched()
+    for number in range(MAX_VIEWS):
+        camera.see(stranger(number), CLEAR, every_s=40)
+    views = [camera.see(stranger(number), CLEAR, 1, every_s=40).view for number in [100, 101, 102] * 3]
+    assert views[-3:] == ["known"] * 3
+
+
+def test_a_clock_put_back_neither_disowns_the_view_that_raised_an_alert_nor_vouches_for_a_later_one(camera):
+    camera.weather(CLEAR)
+    camera.weather(CLEAR, 9, preset=2)
+    camera.now_s -= 3600
+    assert camera.weather(150, preset=2).alert
+    camera.now_s -= 3600
+    held = camera.weather(CLEAR, 20, preset=3, every_s=60)
+    assert (held.alert.confirmed, held.view) == (False, "moved")
+    assert camera.weather(CLEAR, 10, preset=2).sight == "clear"
+
+
+def test_a_clock_put_back_holds_up_neither_raising_nor_clearing():
+    camera = Watched()
+    camera.weather(150, 1)
+    camera.now_s -= 3600
+    assert camera.weather(150).alert
+    camera.weather(CLEAR, 4)
+    camera.now_s -= 3600
+    assert camera.weather(CLEAR, 8).alert is None
+
+
+def test_the_view_whose_fog_an_operator_confirmed_can_show_it_to_have_gone(camera):
+    camera.weather(CLEAR)
+    camera.weather(150, preset=2)
+    camera.status = suspicion_confirmed(camera.status, Acknowledgement(time=at(camera.now_s)), POLICY).status
+    assert camera.weather(150, preset=2).alert
+    assert camera.weather(CLEAR, 12, preset=2).sight == "clear"
+
+
+def test_a_close_up_does_not_make_the_next_zoom_into_the_fog_a_bank(camera):
+    camera.weather(CLEAR)
+    camera.see(zoomed(CLEAR), CLEAR, 9, sees_to_m=40)
+    camera.weather(300, 4)
+    camera.see(zoomed(CLEAR), CLEAR, sees_to_m=40)
+    assert camera.see(np.full((128, 128, 3), 170, np.uint8), 42, 6).alert.below_m == 500
+
+
+def test_a_restart_remembers_that_the_camera_is_back_on_an_earlier_zoom_into_the_fog():
+    camera, far = Watched(), np.full((128, 128, 3), 170, np.uint8)
+    for pictures in (3, 40):
+        camera.weather(300, pictures)
+        camera.see(far, 42, 1)
+    camera.weather(300, 40)
+    camera.see(far, 42, 4)
+    camera.restart()
+    assert camera.see(far, 42).alert.below_m == 500
