@@ -70,17 +70,16 @@ def test_fog_on_one_stream_raises_one_alert_that_outlasts_a_kill_and_a_restart(t
 def test_cameras_come_and_go_without_a_restart_and_an_alert_clears_with_the_fog(tmp_path, web):
     visibility_m = clips.FOG_M
     web.routes["/road.jpg"] = lambda _: Reply(clips.road_jpeg(visibility_m, seed=None))
-    web.routes["/clear.jpg"] = lambda _: Reply(clips.road_jpeg(clips.CLEAR_M, seed=None))
     inventory = write_inventory(tmp_path, {})
     with Serve(tmp_path, "--cameras", inventory, **BRISK) as serve:
         serve.api.post("/v1/cameras", json={"id": "added", "url": web.url("/road.jpg")}).raise_for_status()
         write_inventory(tmp_path, {"listed": web.url("/road.jpg")})
         eventually(lambda: len(serve.get("/v1/alerts")) == 2)
-        write_inventory(tmp_path, {"next": web.url("/clear.jpg")})
-        eventually(lambda: serve.states().get("next") == "online")
+        write_inventory(tmp_path, {})
+        eventually(lambda: serve.api.post("/v1/camera-list/accept", json={"missing": 1}).is_success)
         assert {alert["camera"] for alert in serve.get("/v1/alerts")} == {"added", "listed"}
         visibility_m = clips.CLEAR_M
-        eventually(lambda: serve.states().keys() == {"added", "next"} and not serve.get("/v1/alerts"))
+        eventually(lambda: serve.states() == {"added": "online"} and not serve.get("/v1/alerts"))
         ends = {
             alert["camera"]: (alert["kind"], alert["reason"])
             for alert in serve.get("/v1/alerts?active=false")
