@@ -58,8 +58,13 @@ class Views:
     def recognise(self, picture: ViewSignature, by_networks: Reading, now_s: float) -> tuple[View, bool]:
         """The view, which may be a new one, and whether this picture of it can be judged."""
         visibility_m = by_networks.visibility_m or 0
-        view = next((each for each in self.views if each.is_shown_by(picture, visibility_m < FOG_M)), None)
-        view = view or self._continued(picture, by_networks, now_s) or self._add(picture, now_s)
+        view = (
+            self._find(picture, among_bland=False)
+            or self._continued(picture, by_networks, now_s)
+            # Any two bland pictures share the lens's shading, so that is the last resort, and only for fog.
+            or (self._find(picture, among_bland=True) if visibility_m < FOG_M else None)
+            or self._add(picture, now_s)
+        )
         is_judged = view.follow(picture, by_networks, now_s)
         shows_weather = is_judged and (by_networks.sees_to_m or _DENSE_M) >= _DENSE_M
         weather_m = self.last.visibility_m if self.last and not shows_weather else visibility_m
@@ -69,6 +74,9 @@ class Views:
     def free_slot(self) -> int:
         taken = {reference.slot for view in self.views for reference in view.references}
         return next(slot for slot in count() if slot not in taken)
+
+    def _find(self, picture: ViewSignature, among_bland: bool) -> View | None:
+        return next((each for each in self.views if each.is_shown_by(picture, among_bland)), None)
 
     def _continued(self, picture: ViewSignature, by_networks: Reading, now_s: float) -> View | None:
         """The last view, if fog or darkness leaves too little of it to recognise."""

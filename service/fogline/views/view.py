@@ -48,10 +48,9 @@ class View:
     def __post_init__(self) -> None:
         self.smoothing = Smoothing()  # Not a field, since it is stale within a minute and is not saved.
 
-    def is_shown_by(self, picture: ViewSignature, foggy: bool) -> bool:
-        """Any two bland pictures share the lens's shading, so only fog is taken for a whiteout."""
+    def is_shown_by(self, picture: ViewSignature, among_bland: bool) -> bool:
         known = (self.anchor, *(each.look for each in self.references))
-        return any(picture.likeness(each) >= SAME_VIEW for each in known if foggy or not each.is_bland)
+        return any(picture.likeness(each) >= SAME_VIEW for each in known if each.is_bland == among_bland)
 
     def reference(self, picture: ViewSignature) -> Reference | None:
         return next((each for each in self.references if each.look.night == picture.night), None)
