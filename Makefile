@@ -39,7 +39,7 @@ faults: conda-tools
 
 # Adds whichever of docker-compose.yml's secrets are missing.
 .env:
-	@umask 077; for name in REDIS_PASSWORD FOGLINE_API_KEY FOGLINE_READ_KEY GRAFANA_PASSWORD; do \
+	@umask 077; for name in REDIS_PASSWORD POSTGRES_PASSWORD FOGLINE_API_KEY FOGLINE_READ_KEY GRAFANA_PASSWORD; do \
 		grep --quiet --no-messages "^$$name=" $@ || \
 		printf '\n%s=%s\n' $$name "$$(od -An -v -N24 -tx1 /dev/urandom | tr -d ' \n')" >> $@; \
 	done

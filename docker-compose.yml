@@ -39,6 +39,8 @@ services:
     environment:
       <<: [*redis-url, *api-key]
       FOGLINE_READ_KEY: ${FOGLINE_READ_KEY:?set FOGLINE_READ_KEY in .env, for Prometheus}
+      FOGLINE_DATABASE_URL: postgresql://fogline:${POSTGRES_PASSWORD:?run make .env, or set POSTGRES_PASSWORD in it, in letters and digits}@postgres/fogline
+    depends_on: [redis, postgres]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
       start_period: 30s
@@ -87,6 +89,16 @@ services:
         save ""
         END
     volumes: ["redis:/data"]
+
+  postgres:
+    <<: *confined
+    image: postgres:18
+    user: postgres
+    shm_size: 256m
+    environment:
+      POSTGRES_USER: fogline
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
+    volumes: ["postgres:/var/lib/postgresql"]
 
   # It has no login, so it is not published.
   prometheus:
@@ -137,6 +149,7 @@ configs:
 
 volumes:
   redis:
+  postgres:
   prometheus:
   alertmanager:
   grafana:

@@ -44,6 +44,9 @@ spec:
             - name: FOGLINE_REDIS_URL
               valueFrom:
                 secretKeyRef: {name: fogline, key: redis-url}
+            - name: FOGLINE_DATABASE_URL
+              valueFrom:
+                secretKeyRef: {name: fogline, key: database-url}
           ports:
             - {name: http, containerPort: 8000}
           startupProbe:

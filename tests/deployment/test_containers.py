@@ -16,8 +16,8 @@ from fogline.config.settings import Settings
 from tests.support.servers import program
 
 ROOT = Path(__file__).parents[2]
-SECRETS = ("REDIS_PASSWORD", "FOGLINE_API_KEY", "FOGLINE_READ_KEY", "GRAFANA_PASSWORD")
-ALWAYS = {"api", "worker", "redis", "prometheus", "grafana"}
+SECRETS = ("REDIS_PASSWORD", "POSTGRES_PASSWORD", "FOGLINE_API_KEY", "FOGLINE_READ_KEY", "GRAFANA_PASSWORD")
+ALWAYS = {"api", "worker", "redis", "postgres", "prometheus", "grafana"}
 PROFILES = {"": set(), "demo": {"simulator"}, "gpu": {"gpu-worker"}, "alertmanager": {"alertmanager"}}
 
 
@@ -57,6 +57,7 @@ def test_compose_gives_every_worker_the_apis_site_folder(tmp_path):
     for name in ("api", "worker", "gpu-worker"):
         (site,) = services[name]["volumes"]
         assert (Path(site["source"]).name, site["target"]) == ("site", services[name]["working_dir"])
+        assert ("FOGLINE_DATABASE_URL" in services[name]["environment"]) == (name == "api")
 
 
 @pytest.mark.parametrize("given", [(), ("ALERT_WEBHOOK_URL",)])

@@ -8,11 +8,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import pytest
+from typer.testing import CliRunner
 
 from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.reports import Attachments, Graded, Report, StoredPicture
 from fogline.alerts.status import fold
 from fogline.cameras.camera import Camera
+from fogline.cli import app
 from fogline.runtime import clock
 from fogline.store.store import Store
 from tests.support.reports import graded
@@ -60,3 +62,10 @@ def rows_of(content: bytes) -> list[dict[str, str]]:
 def unzip(content: bytes) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(content)) as zipped:
         return {name: zipped.read(name) for name in zipped.namelist()}
+
+
+def fogline(*words: object, **settings: str | None) -> None:
+    """Runs a command in this process, and so by the test's clock."""
+    variables = {f"FOGLINE_{name.upper()}": value for name, value in settings.items()}
+    if error := CliRunner().invoke(app, list(map(str, words)), env=variables).exception:
+        raise error

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import stat
 import subprocess
 import tempfile
 import uuid
@@ -123,11 +124,14 @@ class PostgresServer(Server):
         port, folder = free_port(), Path(tempfile.mkdtemp(prefix="fogline-postgres-"))
         (folder / "password").write_text(PASSWORD)
         self._user = "nobody" if os.geteuid() == 0 else None
+        programs = Path(program("postgres")).resolve().parent
         if self._user:
             shutil.chown(folder, self._user)
+            if not all(each.stat().st_mode & stat.S_IXOTH for each in programs.parents):  # As under /root.
+                programs = shutil.copytree(programs.parent, folder / "copy", symlinks=True) / "bin"
         options = "-D data -U fog --pwfile password --auth scram-sha-256 --no-sync -E UTF8 --locale C"
         subprocess.run(
-            [program("initdb"), *options.split()],
+            [programs / "initdb", *options.split()],
             cwd=folder,
             user=self._user,
             check=True,
@@ -135,7 +139,7 @@ class PostgresServer(Server):
         )
         self._url = f"postgresql://fog:{quote(PASSWORD, safe='')}@127.0.0.1:{port}"
         options = f"-D data -h 127.0.0.1 -p {port} --unix_socket_directories= --fsync=off"
-        super().__init__([program("postgres"), *options.split()], folder, port)
+        super().__init__([str(programs / "postgres"), *options.split()], folder, port)
 
     def __exit__(self, *_: object) -> None:
         self._process.send_signal(signal.SIGQUIT)  # Unlike a kill, this frees its shared memory.

@@ -7,12 +7,10 @@ from datetime import datetime, timedelta
 
 import httpx
 import pytest
-from typer.testing import CliRunner
 
-from fogline.cli import app
 from fogline.config.settings import Settings
 from fogline.server import running
-from tests.support.past import at, jpeg_of, publish, rows_of, unzip
+from tests.support.past import at, fogline, jpeg_of, publish, rows_of, unzip
 from tests.support.people import add_users, signed_in
 from tests.support.reports import offline
 
@@ -42,12 +40,6 @@ def serving(**values):
     ):
         api.service = server.service
         yield api
-
-
-def fogline(*words, database_url=None):
-    result = CliRunner().invoke(app, list(map(str, words)), env={"FOGLINE_DATABASE_URL": database_url})
-    if result.exception:
-        raise result.exception
 
 
 def live_the_morning(api, archive, clock):

@@ -8,12 +8,13 @@ from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.reports import Unchanged
 from fogline.alerts.status import expiry
 from fogline.archive import events, holds, picture_taker
+from fogline.archive.backup import back_up
 from fogline.archive.events import AlertFilter
 from fogline.archive.sites import Scope
 from fogline.outputs.records.report import make_report
 from fogline.runtime.errors import ArchiveError
 from fogline.store import handover, keys
-from tests.support.past import at, camera, jpeg_of, publish, rows_of
+from tests.support.past import at, camera, fogline, jpeg_of, publish, rows_of
 from tests.support.servers import S3Server, free_port
 
 
@@ -181,6 +182,12 @@ def test_pictures_go_to_a_bucket_and_the_cap_takes_the_least_valuable_first(open
         assert pictures_of(archive, "k1") == [jpeg_of("k1", at(0, 0, 10)), jpeg_of("k1", at(0, 3))]
         assert archive.pictures.of_alert(alerts_of(archive)[0].id).captured_at == at(0, 0, 10)
         assert sum(len(page) for page in archive.pictures._bucket._store.list()) == 2
+
+        back_up(archive, store, tmp_path / "backup")
+        fogline("restore", tmp_path / "backup", "--data-dir", tmp_path / "no-bucket")
+        assert pictures_of(open_archive(data_dir=tmp_path / "no-bucket")[0], "k1") == pictures_of(
+            archive, "k1"
+        )
 
         for change, words in [
             ({"secret_access_key": "4" * 64}, "refuses the keys"),

@@ -5,11 +5,19 @@ import json
 import re
 import tarfile
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 from pathlib import Path
+
+import redis
 
 from fogline.alerts.events import Acknowledgement
 from fogline.alerts.status import acknowledged
+from fogline.archive import events
+from fogline.archive.archive import Archive
+from fogline.config.settings import Settings
+from fogline.runtime.clock import to_ms
 from tests.support import clips
 from tests.support.receiver import Receiver
 from tests.support.service import Serve
@@ -42,6 +50,33 @@ def test_an_alert_and_a_picture_from_the_first_release_carry_on(store, redis_ser
     assert store.history.picture("k1") == (b"jpeg", now, None)
     store.statuses.amend("k1", lambda status: acknowledged(status, ALERT["id"], Acknowledgement(time=now)))
     assert [event.kind for event in store.history.alert_events(ALERT["id"])] == ["raised", "changed"]
+
+
+def test_the_history_and_the_events_of_the_first_release_move_to_the_archive(store, redis_server, tmp_path):
+    client, time = redis_server.client, datetime.fromisoformat(ALERT["time"])
+    client.hset("fogline:cameras", "k1", json.dumps({"id": "k1", "url": "rtsp://127.0.0.1:9/road", "km": 4}))
+    client.set("fogline:cameras-version", 1)
+    client.xadd("fogline:alerts", {"data": json.dumps({"schema": 1, **ALERT, "reason": None})})
+    points = [[to_ms(time) - 3_600_000, None, None, "covered"], [to_ms(time), 150, None, None]]
+    for camera in ("k1", "removed"):
+        client.zadd(f"fogline:history:{camera}", {json.dumps(point): point[0] for point in points})
+    with closing(Archive(Settings(data_dir=tmp_path / "data"), store)) as archive:
+        archive.catch_up(now := time + timedelta(days=1))
+        assert not client.keys("fogline:history:*")
+        past = archive.history.readings("k1", None, 10, now)
+        assert [[each.captured_ms, each.least_m, each.sees_to_m, each.detail] for each in past] == points
+        # That release thinned its history, so the time between two points is neither clear nor blind.
+        spans = archive.history.spans("k1", time - timedelta(hours=1), time + timedelta(hours=1), False, now)
+        assert [kind for kind, _ in groupby(each.kind for each in spans)] == [
+            "blind",
+            "unrecorded",
+            "fog",
+            "unrecorded",
+        ]
+        assert archive.history.readings("removed", None, 10, now) == []
+        with archive.database.reading() as connection:
+            (event,) = events.of_alert(connection, ALERT["id"])
+    assert (event.advice, event.place.km, event.limits) == (ALERT["advice"], 4, None)
 
 
 def unpack_data_folder(folder, camera_site):
@@ -103,6 +138,14 @@ def test_a_data_folder_from_0_2_0_opens_whole(tmp_path, web):
         assert "/v1/cameras/foggy/reference" in record["pictures"]
         for path, digest in record["pictures"].items():
             assert hashlib.sha256(serve.api.get(path).raise_for_status().content).hexdigest() == digest, path
+
+        with closing(redis.Redis(unix_socket_path=str(serve.data_dir / "redis.sock"))) as client:
+            eventually(lambda: not client.keys("fogline:history:*") + client.keys("fogline:correction*"))
+            client.delete(*client.keys("fogline:alert-picture:*"))  # As they expire.
+        del expected["/v1/alerts?active=false"]  # The alert has lapsed by now, or soon will.
+        assert {path: narrow(serve.get(path), old) for path, old in expected.items()} == expected
+        for path, digest in record["pictures"].items():
+            assert hashlib.sha256(serve.api.get(path).content).hexdigest() == digest, path
 
         owed = record["undelivered"]
         eventually(lambda: len(receiver.posts) >= len(owed) > 0)
