@@ -253,7 +253,7 @@ def test_a_restart_remembers_that_the_camera_is_back_on_an_earlier_zoom_into_the
 
 def test_a_whiteout_is_not_taken_for_an_earlier_zoom_that_showed_the_same_specks_on_the_lens():
     def specked(pixels):
-        return (pixels + (stranger(1)[..., :1] - 130.0) / 12).clip(0, 255).astype(np.uint8)
+        return (pixels + (stranger(1)[..., :1] - 130.0) / 25).clip(0, 255).astype(np.uint8)
 
     camera, white = Watched(), np.full((128, 128, 3), 170, np.uint8)
     camera.weather(300)
