@@ -78,11 +78,7 @@ def running(settings: Settings) -> Iterator[Running]:
             _in_thread(stack, lambda: api.run([listener]), stop=lambda: setattr(api, "should_exit", True)),
             _in_thread(stack, lambda: housekeeping.run(service.stopping), stop=service.stopping.set),
         ]
-        for work in (
-            accounts.run,
-            accounts.archive_audit,
-            archive.run,
-        ):  # A hung database may hold any of them.
+        for work in (accounts.run, accounts.archive_audit, archive.run):
             run = partial(work, service.stopping)
             threads.append(_in_thread(stack, run, service.stopping.set, _FINISH_ARCHIVING_S))
         for name, webhook in settings.webhooks.items():

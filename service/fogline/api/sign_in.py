@@ -17,8 +17,8 @@ from fogline.store.audit import Actor
 from fogline.store.sessions import BROWSER_KNOWN_FOR
 
 _BROWSER_COOKIE = "fogline-browser"
-# Wrong passwords in 15 minutes. The first limit is for a browser in which someone has signed in before. It
-# is counted apart, so that no stranger can use it up, even from the same address.
+# Wrong passwords in 15 minutes. Browsers in which someone has signed in before are counted apart, so that no
+# stranger can use up their limit, even from the same address.
 _IN_KNOWN_BROWSER, _FOR_NAME_AT_ADDRESS, _AT_ADDRESS, _FOR_NAME = 10, 5, 30, 100
 
 _router = APIRouter(include_in_schema=False)
