@@ -105,10 +105,10 @@ def _fit_and_try(seen: Observations, log_edges: Floats) -> tuple[SiteCorrection,
         errors[rows] = log_m - seen.true_log_m[rows]
     # How wrong, and how unfamiliar, a new day turns out to be.
     deviation = np.quantile(abs(errors[seen.true_m < CEILING_M]), 0.8) / _DEVIATIONS_TO_80_PERCENT
-    limits = {
+    limits: dict[str, Floats] = {
         "deviation": np.array(max(deviation, _SMALLEST_DEVIATION)),
         "familiar": np.array(max(np.quantile(nearest, 0.02), 0.1)),
-        "spares_under_m": np.array(0),
+        "spares_under_m": np.array(0.0),
     }
     tried = np.zeros_like(seen.distributions)
     for rows, site in left_out:

@@ -68,7 +68,7 @@ def split(labels: Sequence[Label], seed: int) -> Split:
     shares, wanted = grades / grades.sum(0), np.append(counts / len(names), 0)[:, None]
     best = min(candidates, key=lambda sides: float(np.square(np.eye(4)[sides].T @ shares - wanted).sum()))
     training, calibration, test, unused = (
-        [labels[place] for place in np.flatnonzero(best == side)] for side in range(4)
+        [labels[place] for place in np.flatnonzero(best == side).tolist()] for side in range(4)
     )
     return Split(unit, training, calibration, test, len(unused))
 
