@@ -21,7 +21,7 @@ _INFRARED_COLOUR = 0.5  # In levels. Fog is grey too, but never this grey.
 _NOISE = 0.002  # Contrast that a bare patch of picture has anyway.
 _MARKED = 0.02  # A cell needs this much contrast in clear air for its loss to be measured.
 _DARKER = 0.85
-_INNER = np.s_[1:-1, 1:-1]  # Borders, banners and logos stay when the camera moves.
+_INNER = np.s_[3:-3, 1:-1]  # Borders, captions and logos stay when the camera moves.
 _BY_DISTANCE = 0.15
 _FEWEST_CELLS = 30
 
@@ -79,8 +79,8 @@ class ViewSignature:
 
     @cached_property
     def texture(self) -> float:
-        """The strength of edge that a fifth of the picture reaches, which burnt-in text alone does not."""
-        energies = np.sort(self._energy, axis=None)
+        """The strength of edge that a fifth of the scene reaches, away from where captions are burnt in."""
+        energies = np.sort(self._energy[_INNER], axis=None)
         return math.sqrt(energies[len(energies) * 4 // 5])
 
     @property

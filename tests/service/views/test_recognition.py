@@ -12,7 +12,7 @@ from fogline.cameras.camera import Camera
 from fogline.views.recognition import MAX_VIEWS
 from fogline.views.tracker import CameraTracker
 from fogline_models.media.pixels import resized
-from tests.support.clips import noisy
+from tests.support.clips import noisy, with_clock
 from tests.support.reports import at
 from tests.support.tracking import CLEAR, FUSION, believed, picture, zoomed
 
@@ -126,6 +126,25 @@ def test_each_preset_of_a_tour_is_smoothed_by_itself():
     ]
     assert figures[3::2] == [2000, 2000]
     assert figures[4] < 1000
+
+
+def captioned(pixels):
+    large = resized(pixels, 256, 256)
+    return resized(with_clock(with_clock(large, 0, (20, 34)), 0, (20, 234)), 128, 128)
+
+
+@pytest.mark.parametrize(
+    ("to", "read_m"), [(zoomed(150), CLEAR), (TARMAC, CLEAR), (np.full((128, 128, 3), 170, np.uint8), 42)]
+)
+def test_captions_that_stay_do_not_hide_a_move(camera, to, read_m):
+    camera.see(captioned(picture(300)), 300)
+    seen = camera.see(captioned(to), read_m, 12)
+    assert (seen.view, seen.alert.below_m, seen.alert.confirmed) == ("moved", 500, False)
+
+
+def test_captions_do_not_make_a_whiteout_a_move(camera):
+    camera.see(captioned(picture(CLEAR)), CLEAR)
+    assert camera.see(captioned(picture(15)), 15).alert.confirmed
 
 
 def test_a_slow_zoom_is_a_move_too():
