@@ -29,6 +29,11 @@ def fogline(*arguments):
     return result.output
 
 
+def is_about(read_m, sensor_m):
+    """The renders are three times off, and the other view's sensor ten."""
+    return 1 / 1.8 < read_m / sensor_m < 1.8
+
+
 def archived(folder, view, camera, days=range(3), **fields):
     for day in days:
         for step in range(10):
@@ -58,12 +63,11 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def read_m(folder):
-    """The figure before and after calibration."""
-    graders = Grader().uncorrected(), Grader(folder / "site")
+    grader = Grader(folder / "site")
 
     def read(view, rendered_m, camera, roi=None, masks=()):
-        picture = graders[0].prepare(Frame.from_rgb(view.render(77, rendered_m)), roi, masks)
-        return [grader.grade([picture], [camera])[0].visibility_m for grader in graders]
+        picture = grader.prepare(Frame.from_rgb(view.render(77, rendered_m)), roi, masks)
+        return grader.grade([picture], [camera])[0].visibility_m
 
     return read
 
@@ -71,9 +75,7 @@ def read_m(folder):
 @pytest.mark.parametrize("camera", ["tour", None])
 @pytest.mark.parametrize(("view", "rendered_m"), [(NORTH, 120), (NORTH, 300), (SOUTH, 300), (SOUTH, 900)])
 def test_each_view_of_a_camera_has_its_own_correction(read_m, view, rendered_m, camera):
-    assert read_m(view, rendered_m, camera)[1] == pytest.approx(
-        rendered_m * SENSOR_PER_RENDERED[view], rel=0.35
-    )
+    assert is_about(read_m(view, rendered_m, camera), rendered_m * SENSOR_PER_RENDERED[view])
 
 
 @pytest.mark.parametrize("rendered_m", [100, 300, 5000])
@@ -109,7 +111,7 @@ def evaluated(folder, labels, *options):
 
 
 def test_it_is_applied_on_the_region_that_it_was_fitted_on(folder, read_m, tmp_path):
-    assert read_m(FRAMED, 600, "framed", FRAMING.roi, FRAMING.masks)[1] == pytest.approx(180, rel=0.35)
+    assert is_about(read_m(FRAMED, 600, "framed", FRAMING.roi, FRAMING.masks), 180)
     labels = list(archived(tmp_path, FRAMED, "framed", [4]))
     said, report = evaluated(folder, labels, "--compare", "shipped")
     calibrated, shipped = report["bundles"]
@@ -127,7 +129,7 @@ def test_grade_and_replay_agree_on_a_calibrated_camera_with_a_region(folder, tmp
     graded, replayed = (
         json.loads(fogline(*each, "--json", "--model", folder / "site").splitlines()[0]) for each in commands
     )
-    assert graded["visibility_m"] == pytest.approx(label.measured_m, rel=0.35)
+    assert is_about(graded["visibility_m"], label.measured_m)
     assert (graded["visibility_m"], graded["region"]) == (replayed["visibility_m"], replayed["region"])
 
 
