@@ -3,7 +3,6 @@
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
@@ -34,12 +33,6 @@ class ContrastModel:
     biases: Floats
     centres_m: Floats
 
-    @classmethod
-    @cache
-    def shipped(cls) -> Self:
-        with np.load(SHIPPED, allow_pickle=False) as arrays:
-            return cls(**arrays)
-
     def save(self, path: Path) -> None:
         np.savez(path, allow_pickle=False, **{each.name: getattr(self, each.name) for each in fields(self)})
 
@@ -47,3 +40,9 @@ class ContrastModel:
         """Of each of these visibilities, with 0 for the likeliest."""
         logits = self.weights @ np.tanh(self.hidden_weights @ features + self.hidden_biases) + self.biases
         return np.interp(np.log(at_m), np.log(self.centres_m), logits - logits.max())
+
+
+@cache
+def shipped_model() -> ContrastModel:
+    with np.load(SHIPPED, allow_pickle=False) as arrays:
+        return ContrastModel(**arrays)
