@@ -39,7 +39,7 @@ class ContrastModel:
     def log_likelihoods(self, features: Floats, at_m: Floats) -> Floats:
         """Of each of these visibilities, with 0 for the likeliest."""
         logits = self.weights @ np.tanh(self.hidden_weights @ features + self.hidden_biases) + self.biases
-        return np.interp(np.log(at_m), np.log(self.centres_m), logits - logits.max())
+        return np.asarray(np.interp(np.log(at_m), np.log(self.centres_m), logits - logits.max()))
 
 
 @cache

@@ -137,20 +137,20 @@ class Grader:
         rows_by_networks = defaultdict(list)
         for row, opinions in enumerate(heard):
             rows_by_networks[tuple(opinions)].append(row)
-        estimates = {}
+        estimates: dict[int, Estimate] = {}
         for networks, rows in rows_by_networks.items():
             outputs = {name: _stacked([heard[row][name] for row in rows]) for name in networks}
             estimates.update(zip(rows, self.fusion.estimates(outputs), strict=True))
-        return [self._finish(estimates[row], job, heard[row]) for row, job in enumerate(jobs)]
+        return [self._finish(estimates[row], job) for row, job in enumerate(jobs)]
 
-    def _finish(self, estimate: Estimate, job: _Job, heard: dict[str, Outputs]) -> Estimate:
+    def _finish(self, estimate: Estimate, job: _Job) -> Estimate:
         if len(job.opinions) == len(self._sessions):
-            estimate = replace(estimate, opinions=heard)
+            estimate = replace(estimate, opinions=job.opinions)
         if fault := plain_fault(job.pixels) or estimate.fault:
             return replace(estimate, fault=fault)
         if job.site is None:
             return estimate
-        distribution = job.site.apply(estimate.distribution, job.pixels, heard, self.fusion.log_edges)
+        distribution = job.site.apply(estimate.distribution, job.pixels, self.fusion.log_edges)
         return replace(
             estimate, distribution=distribution, calibrated=distribution is not estimate.distribution
         )

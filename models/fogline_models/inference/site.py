@@ -85,9 +85,7 @@ class SiteCorrection:
         blended = trust * fitted + (1 - trust) * distributions
         return sparing(distributions, blended, log_edges, float(self.spares_under_m))
 
-    def apply(
-        self, distribution: Floats, picture: Pixels, opinions: Mapping[str, Arrays], log_edges: Floats
-    ) -> Floats:
+    def apply(self, distribution: Floats, picture: Pixels, log_edges: Floats) -> Floats:
         """The very same array, where the picture is unfamiliar or its reading is spared."""
         corrected: Floats = self.corrected(distribution[None], contrast_features(picture)[None], log_edges)[0]
         return corrected if np.abs(corrected - distribution).max() > _NO_CHANGE else distribution

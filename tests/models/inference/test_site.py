@@ -17,7 +17,7 @@ def test_sites_written_by_0_2_0_correct_as_they_did(tmp_path):
     for picture, by_camera in zip(answers["pictures"], answers["corrected"], strict=True):
         for camera, expected in zip(answers["cameras"].tolist(), by_camera, strict=True):
             site = sites.find(picture, camera or None)
-            after = site.apply(before, picture, {}, answers["log_edges"]) if site else before
+            after = site.apply(before, picture, answers["log_edges"]) if site else before
             assert after == pytest.approx(expected, abs=1e-3)
             changed += after is not before
     assert changed == 6

@@ -63,7 +63,7 @@ def _with_traffic(radiance: Floats, rng: Rng) -> Floats:
     side = len(radiance)
     for _ in range(rng.integers(0, 5)):
         size = round(side * log_uniform(rng, 0.03, 0.18))
-        top, left = rng.integers([side * 0.35, 0], side - size)
+        top, left = rng.integers([int(side * 0.35), 0], side - size)
         radiance[top : top + size, left : left + size] *= colour(rng, tint=0.3, shade=0.7)
     return radiance
 
