@@ -44,6 +44,7 @@ def back_up(archive: Archive, store: Store, file: Path) -> None:
     archive.catch_up(made_at := utc_now())
     partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
     try:
+        partial.touch(0o600)  # So that a folder that cannot be written to is not taken for the archive's.
         with closing(Database(partial, is_scratch=True)) as copy, copy.writing() as target:
             with archive.database.reading() as source:
                 _copy_tables(source, target, archive.pictures.bring_in)

@@ -1,9 +1,11 @@
 """The database, SQLite or PostgreSQL: connections, migrations, and failures as ArchiveErrors."""
 
+import fcntl
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
@@ -107,7 +109,7 @@ class Database:
     def at_revision(self, revision: str | None) -> Iterator[sa.Connection]:
         """For filling a new database from a backup, which the next use then migrates."""
         _require_known(revision, "the backup")
-        with self._transaction(writes=True) as connection:
+        with self._first_use(), self._transaction(writes=True) as connection:
             _upgrade(connection, revision or "head")
             if revision_of(connection) != revision:
                 raise ConflictError("a newer fogline has used this database; restore to a new one")
@@ -116,21 +118,32 @@ class Database:
     def migrate(self) -> None:
         if self._is_migrated:
             return
-        with self._transaction(writes=False) as connection:
-            found = revision_of(connection)
-        if found != _require_known(found, "the archive"):
-            with self._transaction(writes=True) as connection:
-                _upgrade(connection, "head")
+        with self._first_use():
+            with self._transaction(writes=False) as connection:
+                found = revision_of(connection)
+            if found != _require_known(found, "the archive"):
+                with self._transaction(writes=True) as connection:
+                    _upgrade(connection, "head")
         self._is_migrated = True
 
     @contextmanager
+    def _first_use(self) -> Iterator[None]:
+        """Makes SQLite's file private. Two who set a new file's journal at once would not wait, but fail."""
+        with ExitStack() as stack:
+            if self.file:
+                try:
+                    self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    stack.callback(os.close, folder := os.open(self.file.parent, os.O_RDONLY))
+                    fcntl.flock(folder, fcntl.LOCK_EX)
+                    self.file.touch(0o600)
+                except OSError as error:
+                    raise ArchiveError(
+                        f"the archive cannot be made in the data folder: {error.strerror}"
+                    ) from None
+            yield
+
+    @contextmanager
     def _transaction(self, writes: bool) -> Iterator[sa.Connection]:
-        try:
-            if self.file and not self.file.exists():
-                self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self.file.touch(0o600)
-        except OSError as error:
-            raise ArchiveError(f"the archive cannot be made in the data folder: {error.strerror}") from None
         try:
             with self._engine.connect() as connection:
                 if self.file:  # A writer that took its lock late would fail at once, where this one waits.

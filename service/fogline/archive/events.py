@@ -96,11 +96,11 @@ def of_alert(connection: sa.Connection, alert_id: str) -> list[ArchivedEvent]:
 def during(
     connection: sa.Connection, cameras: Collection[str], since: datetime, until: datetime
 ) -> Iterator[tuple[ArchivedEvent, datetime | None]]:
-    """Those of this time, and those still in force when it began, each with when it ceased to be."""
-    query = sa.select(_row.data, _row.context, _row.ends_at).where(
-        _row.camera.in_(cameras), _row.time < until
-    )
-    query = query.where((_row.time >= since) | _row.ends_at.is_(None) | (_row.ends_at > since))
+    """Each alert that was in force in this time, from its raising on, and when each event gave way."""
+    other = events.alias().c
+    alerts = sa.select(other.alert).where(other.camera.in_(cameras), other.time < until)
+    alerts = alerts.where((other.time >= since) | other.ends_at.is_(None) | (other.ends_at > since))
+    query = sa.select(_row.data, _row.context, _row.ends_at).where(_row.alert.in_(alerts), _row.time < until)
     for data, context, ends_at in connection.execute(query.order_by(_row.time, _row.number)):
         yield _parse(data, context), ends_at
 

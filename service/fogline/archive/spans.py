@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from fogline.alerts.policy import AlertPolicy
 from fogline.alerts.status import EXPIRED
@@ -15,6 +15,7 @@ SUMMARY_MS = 300_000
 
 # What a span counts as. `fog` is under the highest alert limit, and `short` is a view too short to tell.
 Kind = Literal["clear", "short", "fog", "blind", "paused", "unrecorded"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 class Span(NamedTuple):
@@ -126,7 +127,7 @@ def _summary(run: Sequence[Span]) -> Span:
 
 def add_up(spans: Iterable[Span]) -> dict[Kind, int]:
     """Milliseconds of each kind."""
-    totals: dict[Kind, int] = {"clear": 0, "short": 0, "fog": 0, "blind": 0, "paused": 0, "unrecorded": 0}
+    totals = dict.fromkeys(KINDS, 0)
     for span in spans:
         totals[span.kind] += span.end_ms - span.start_ms
     return totals

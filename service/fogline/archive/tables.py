@@ -75,7 +75,10 @@ hours = sa.Table(
     metadata,
     sa.Column("camera", sa.Text, primary_key=True),
     sa.Column("hour", sa.Integer, primary_key=True),  # Since 1970.
-    *(_required(f"{kind}_ms", sa.Integer) for kind in ("clear", "short", "fog", "blind", "paused")),
+    *(
+        _required(f"{kind}_ms", sa.Integer)
+        for kind in ("clear", "short", "fog", "blind", "paused", "unrecorded")
+    ),
     _required("summaries", sa.LargeBinary),
     sqlite_with_rowid=False,
 )

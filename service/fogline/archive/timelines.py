@@ -14,8 +14,6 @@ from fogline.archive.spans import HOUR_MS, Span
 from fogline.archive.tables import full_hours, hours, tracks
 from fogline.store.tracks import Mark, Position, Track, format_position, parse_position
 
-STORED_KINDS: tuple[spans.Kind, ...] = ("clear", "short", "fog", "blind", "paused")
-
 
 @dataclass
 class Tail:
@@ -88,7 +86,7 @@ def append(connection: sa.Connection, closed: Mapping[str, Iterable[Span]]) -> N
 def hour_row(camera: str, hour: int, whole: Sequence[Span]) -> dict[str, Any]:
     totals = spans.add_up(whole)
     row = {"camera": camera, "hour": hour, "summaries": spans.pack(spans.summarise(whole))}
-    return row | {f"{kind}_ms": totals[kind] for kind in STORED_KINDS}
+    return row | {f"{kind}_ms": totals[kind] for kind in spans.KINDS}
 
 
 def _begun(connection: sa.Connection, camera: str, hour: int) -> list[Span]:

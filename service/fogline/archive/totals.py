@@ -57,7 +57,7 @@ def add_up(
         if camera in totals:
             totals[camera].time_ms[kind] += time_ms
     for each in totals.values():  # Time of which the archive has no row, or no longer has one.
-        each.time_ms["unrecorded"] = max(0, each.listed_ms - each.time_ms.total())
+        each.time_ms["unrecorded"] += max(0, each.listed_ms - each.time_ms.total())
     _add_alerts(connection, totals, since, until)
     return [each for each in totals.values() if each.time_ms.total() or each.alert_ms]
 
@@ -67,12 +67,12 @@ def _times(
 ) -> Iterator[tuple[str, spans.Kind, int]]:
     first = -(-since_ms // HOUR_MS)
     last = max(first, until_ms // HOUR_MS)
-    sums = [sa.func.sum(hours.c[f"{kind}_ms"]) for kind in timelines.STORED_KINDS]
+    sums = [sa.func.sum(hours.c[f"{kind}_ms"]) for kind in spans.KINDS]
     whole = sa.select(hours.c.camera, *sums).where(hours.c.hour >= first, hours.c.hour < last)
     if connection.dialect.name == "sqlite":  # It then goes straight to each camera's first hour.
         whole = whole.where(hours.c.camera.in_(sa.select(tracks.c.camera)))
     for camera, *times_ms in connection.execute(whole.group_by(hours.c.camera)):
-        yield from ((camera, *each) for each in zip(timelines.STORED_KINDS, map(int, times_ms), strict=True))
+        yield from ((camera, *each) for each in zip(spans.KINDS, map(int, times_ms), strict=True))
     edges = [(since_ms, min(first * HOUR_MS, until_ms)), (last * HOUR_MS, until_ms)]
     tails = {row.camera: timelines.Tail.of(row) for row in connection.execute(tracks.select())}
     for camera in cameras:
@@ -83,8 +83,7 @@ def _times(
                 timelines.read(connection, camera, start_ms, end_ms, True) if start_ms < end_ms else ()
             ):
                 rest += spans.clip(hour, start_ms, end_ms)
-        times = spans.add_up(rest)
-        yield from ((camera, kind, times[kind]) for kind in timelines.STORED_KINDS)
+        yield from ((camera, *each) for each in spans.add_up(rest).items())
 
 
 def _add_alerts(

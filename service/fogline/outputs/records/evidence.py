@@ -64,7 +64,7 @@ class Evidence:
             self._witnesses = [self._hear(connection, *each, policy) for each in found.items()]
             self._events = list(events.during(connection, found, scope.since, scope.until))
             self._gaps = list(map(timeline.gap_row, events.gaps_during(connection, scope.since, scope.until)))
-            self._acts = [timeline.event_row(*each) for each in self._events]
+            self._acts = list(timeline.event_rows(self._events))
             self._acts += map(timeline.action_row, self._actions(connection))
         self._acts.sort(key=lambda row: row.time)
         self.name = f"fogline-evidence-{scope.since.astimezone(zone):%Y%m%dT%H%M}.zip"

@@ -7,13 +7,11 @@ from importlib.metadata import version
 from fogline.alerts.policy import AlertPolicy
 from fogline.archive import events, totals
 from fogline.archive.archive import Archive
-from fogline.archive.spans import HOUR_MS
+from fogline.archive.spans import HOUR_MS, KINDS
 from fogline.archive.totals import CameraTotals
 from fogline.outputs.formats.spreadsheet import table
 from fogline.outputs.records.pages import render
 from fogline_models.errors import FoglineError
-
-_KINDS = ("clear", "short", "fog", "blind", "paused", "unrecorded")
 
 
 def make_report(
@@ -31,7 +29,7 @@ def make_report(
     limits = sorted({limit for each in cameras for limit in each.alert_ms}, reverse=True)
     rows = [dict(_cells(each, limits)) for each in cameras]
     values = {"since": since, "until": until, "zone": zone, "now": now, "version": version("fogline")}
-    page = render("report.html", rows=rows, limits=limits, gaps=gaps, kinds=_KINDS, **values)
+    page = render("report.html", rows=rows, limits=limits, gaps=gaps, kinds=KINDS, **values)
     return {"report.csv": table([rows[0], *(row.values() for row in rows)]), "report.html": page}
 
 
@@ -41,7 +39,7 @@ def _cells(each: CameraTotals, limits: list[int]) -> Iterator[tuple[str, object]
     yield "alert_h", _hours(each.alert_ms.total())
     yield from ((f"alert_under_{limit}_m_h", _hours(each.alert_ms[limit])) for limit in limits)
     yield "alert_unconfirmed_h", _hours(each.unconfirmed_ms)
-    yield from ((f"{kind}_h", _hours(each.time_ms[kind])) for kind in _KINDS)  # type: ignore[index]
+    yield from ((f"{kind}_h", _hours(each.time_ms[kind])) for kind in KINDS)
     whole_ms = each.time_ms.total()
     yield "availability_percent", round(100 * each.seen_ms / whole_ms, 2) if whole_ms else None
     yield from (("alerts", each.alerts), ("acknowledged", each.acknowledged))

@@ -1,11 +1,12 @@
 """What the cameras saw, what was advised and who acted, as rows of one shape."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from fogline.alerts.condition import bare_figure_m
+from fogline.alerts.events import Acknowledgement
 from fogline.alerts.reports import StoredPicture
 from fogline.archive.events import ArchivedEvent, Gap
 from fogline.archive.spans import Kind, Span
@@ -51,9 +52,16 @@ def span_row(camera: str, span: Span) -> Row:
     return row._replace(sees_to_m=span.sees_to_m, readings=span.readings, model=span.model)
 
 
-def event_row(event: ArchivedEvent, ends_at: datetime | None) -> Row:
-    word = event.notes[-1] if event.notes else event.acknowledged
-    word = word if word and word.time >= event.time else None  # An earlier one was another event's news.
+def event_rows(events: Iterable[tuple[ArchivedEvent, datetime | None]]) -> Iterator[Row]:
+    """An event repeats earlier acknowledgements, so each is told only by the first that has it."""
+    told: set[tuple[str, Acknowledgement | None]] = set()
+    for event, ends_at in events:
+        word = event.notes[-1] if event.notes else event.acknowledged
+        yield _event_row(event, ends_at, None if (event.id, word) in told else word)
+        told.add((event.id, word))
+
+
+def _event_row(event: ArchivedEvent, ends_at: datetime | None, word: Acknowledgement | None) -> Row:
     parts = [f"Alert {'acknowledged' if word and event.kind == 'changed' else event.kind}"]
     parts += [f"under {event.below_m:,} m", f"last seen at {in_words(event.visibility_m)}"]
     parts += [] if event.confirmed else ["unconfirmed"]

@@ -60,7 +60,7 @@ def upgrade() -> None:
         "hours",
         _key("camera", sa.Text),
         _key("hour", sa.Integer),
-        *_required(sa.Integer, "clear_ms", "short_ms", "fog_ms", "blind_ms", "paused_ms"),
+        *_required(sa.Integer, "clear_ms", "short_ms", "fog_ms", "blind_ms", "paused_ms", "unrecorded_ms"),
         *_required(sa.LargeBinary, "summaries"),
         sqlite_with_rowid=False,
     )
