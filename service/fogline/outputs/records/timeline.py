@@ -12,7 +12,7 @@ from fogline.archive.events import ArchivedEvent, Gap
 from fogline.archive.spans import Kind, Span
 from fogline.runtime.clock import from_ms
 from fogline.store.audit import AuditEntry
-from fogline_models.reading import CEILING_M
+from fogline_models.reading import CEILING_M, FOG_M
 
 
 class Row(NamedTuple):
@@ -63,7 +63,9 @@ def event_rows(events: Iterable[tuple[ArchivedEvent, datetime | None]]) -> Itera
 
 def _event_row(event: ArchivedEvent, ends_at: datetime | None, word: Acknowledgement | None) -> Row:
     parts = [f"Alert {'acknowledged' if word and event.kind == 'changed' else event.kind}"]
-    parts += [f"under {event.below_m:,} m", f"last seen at {in_words(event.visibility_m)}"]
+    parts += [] if event.kind == "cleared" else [f"under {event.below_m:,} m"]
+    # An event does not say whether its view was short, so only fog is sure to be more than a lower bound.
+    parts += [f"last seen at {event.visibility_m} m"] if event.visibility_m < FOG_M else []
     parts += [] if event.confirmed else ["unconfirmed"]
     parts += filter(None, [event.reason, f"note: {word.note}" if word and word.note else None])
     parts += ["a simulated camera"] if event.simulated else []
@@ -80,11 +82,17 @@ def _event_row(event: ArchivedEvent, ends_at: datetime | None, word: Acknowledge
 
 
 def action_row(entry: AuditEntry) -> Row:
-    details = entry.details and json.dumps(entry.details, ensure_ascii=False)
-    text = "; ".join(filter(None, [entry.action, entry.why, details or None]))
+    details = (f"{name}: {_describe(value)}" for name, value in entry.details.items())
+    text = "; ".join(filter(None, [entry.action, entry.why, *details]))
     who = f'{entry.who}, claiming to be "{entry.claimed}"' if entry.claimed else entry.who
     alert = entry.target if entry.action.startswith("alert.") else None
     return Row(entry.time, None, entry.camera, "action", text, who=who, alert=alert)
+
+
+def _describe(value: object) -> str:
+    if isinstance(value, dict) and value.keys() == {"from", "to"}:
+        return f"{_describe(value['from'])} to {_describe(value['to'])}"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def gap_row(gap: Gap) -> Row:
