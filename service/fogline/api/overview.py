@@ -119,7 +119,7 @@ def _overview(service: Service) -> Overview:
         simulated_cameras=simulated,
         interval_s=service.settings.interval_s,
         scale=_scale(policy),
-        warnings=idle + service.housekeeping.warnings(),
+        warnings=idle + service.housekeeping.warnings() + service.archive.warnings(),
         cameras=tiles,
         routes=routes(posts),
     )

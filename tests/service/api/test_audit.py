@@ -117,6 +117,7 @@ def test_operators_work_on_through_a_database_outage_and_a_restart_and_no_row_is
         olga = signed_in(first, "olga")
         postgres.kill()
         try:
+            eventually(lambda: "the archive is unavailable" in olga.get("/console/overview").text)
             assert olga.get("/console/overview").json()["cameras"][0]["alert"]
             with serve(**settings) as second:
                 olga.base_url = second.base_url

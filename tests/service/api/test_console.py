@@ -59,7 +59,6 @@ def road(api, redis_server):
     redis_server.client.flushall()
     watch(api, {name: 2 * number for number, name in enumerate(ROAD)})
     show(api, "clear", 2000, insight=Insight(lens_dirty=True))
-    show(api, "thin", 200, age_s=3 * 3600)
     show(api, "thin", 200, insight=Insight(trend="thickening"))
     show(api, MARKUP, 60)
     show(api, "short", 2000, sees_to_m=150)
@@ -181,12 +180,15 @@ def test_a_confirmation_keeps_the_picture_and_figure_on_show_though_the_camera_m
     assert (label.camera, label.measured_m, label.path.read_bytes()) == (MARKUP, 60, road_jpeg(60, 60))
 
 
-def test_the_chart_is_not_joined_over_a_gap_and_each_page_fits_a_phone(visit):
+def test_the_chart_is_not_joined_over_a_gap_and_each_page_fits_a_phone(visit, api):
+    watch(api, {"gap": 20})  # The archive remembers the other cameras from earlier tests.
+    show(api, "gap", 200, age_s=3 * 3600)
+    show(api, "gap", 200)
     page = visit(viewport={"width": 360, "height": 740})
     overflow = "document.documentElement.scrollWidth - innerWidth"
-    tile(page, "thin").wait_for()
+    page.locator(".tile").first.wait_for()
     assert page.evaluate(overflow) == 0
-    tile(page, "thin").click()
+    page.locator(".alert").get_by_role("link", name="gap").click()
     expect(page.locator(".trace").first).to_have_attribute("d", re.compile(r"^(M[^M]+){2}$"))
     assert page.evaluate(overflow) == 0
 
