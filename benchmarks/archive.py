@@ -130,7 +130,7 @@ def measure_following(count: int) -> None:
 
 
 def redis_cpu_s(client: redis.Redis) -> float:
-    used: dict[str, float] = client.info("cpu")  # type: ignore[assignment]
+    used: dict[str, float] = client.info("cpu")
     return used["used_cpu_sys"] + used["used_cpu_user"]
 
 

@@ -74,8 +74,11 @@ def running(settings: Settings) -> Iterator[Running]:
         _start_workers(stack, settings.model_copy(update=for_workers))
         service = Service(settings, store, archive, accounts, uploads, housekeeping, Counters())
         api = _api_server(service)
+        stop_api = partial(setattr, api, "should_exit", True)
         threads = [
-            _in_thread(stack, lambda: api.run([listener]), stop=lambda: setattr(api, "should_exit", True)),
+            _in_thread(
+                stack, lambda: api.run([listener]), stop_api, _FINISH_REQUESTS_S + _FINISH_ARCHIVING_S
+            ),
             _in_thread(stack, lambda: housekeeping.run(service.stopping), stop=service.stopping.set),
         ]
         for work in (accounts.run, accounts.archive_audit, archive.run):

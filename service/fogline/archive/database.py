@@ -22,13 +22,14 @@ _MIGRATIONS = Path(__file__).with_name("migrations")
 _LOCK = 0x666F676C  # Any number that no other program on the database locks.
 _TIMEOUT_S = 4
 _BUSY_TIMEOUT_S = 30
+_SILENT = "it does not answer in time"
 # Readiness needs no key and libpq's own words name the host and the user, so only these are passed on.
 _CAUSES = {
     "authentication failed": "it refuses the user name or the password",
     "does not exist": "it has no such database, user or table",
     "permission denied": "its user may not make or change the tables",
     "refused": "connection refused",
-    "timeout": "it does not answer in time",
+    "timeout": _SILENT,
     "resolve host": "its host name is unknown",
     "starting up": "it is still starting",
     "read-only": "it takes no writes",
@@ -79,7 +80,8 @@ class Database:
         self._engine = (
             _open_sqlite(location, is_scratch) if isinstance(location, Path) else _open_postgresql(location)
         )
-        self._is_migrated = False
+        self._is_migrated = self._is_silent = False
+        self._probing = threading.Lock()
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -142,10 +144,25 @@ class Database:
                     ) from None
             yield
 
+    def _connect(self) -> sa.Connection:
+        """While it is silent only one caller waits for it, or waiting would take all of the API's threads."""
+        if (is_probe := self._is_silent) and not self._probing.acquire(blocking=False):
+            raise ArchiveError(f"the archive is unavailable: {_SILENT}")
+        try:
+            connection = self._engine.connect()
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            self._is_silent = _cause(error) == _SILENT
+            raise
+        finally:
+            if is_probe:
+                self._probing.release()
+        self._is_silent = False
+        return connection
+
     @contextmanager
     def _transaction(self, writes: bool) -> Iterator[sa.Connection]:
         try:
-            with self._engine.connect() as connection:
+            with self._connect() as connection:
                 if self.file:  # A writer that took its lock late would fail at once, where this one waits.
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
                 elif not writes:
@@ -227,7 +244,7 @@ def _open_postgresql(text: str) -> sa.Engine:
 
 def _cause(error: sa.exc.DBAPIError | sa.exc.TimeoutError) -> str:
     if isinstance(error, sa.exc.TimeoutError):
-        return "every connection to it is busy"
+        return _SILENT
     if isinstance(error.orig, sqlite3.Error):
         return str(error.orig)
     known = (cause for words, cause in _CAUSES.items() if words in str(error.orig))

@@ -1,3 +1,4 @@
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -40,3 +41,17 @@ def test_errors_name_the_cause_and_not_the_login(postgres):
         assert str(raised.value) == f"the archive is unavailable: {cause}"
     with pytest.raises(SettingsError, match=r"^database_url is not a postgresql://USER"):
         Database("mysql://fog:hunter@127.0.0.1/fog")
+
+
+def test_only_one_caller_waits_for_a_database_that_has_gone_silent():
+    with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor() as pool:
+        silent.settimeout(60)
+        database = Database(f"postgresql://fog@127.0.0.1:{silent.getsockname()[1]}/fog?connect_timeout=2")
+        with pytest.raises(ArchiveError, match="in time"):
+            database.migrate()
+        silent.accept()[0].close()
+        probe = pool.submit(database.migrate)
+        with silent.accept()[0], pytest.raises(ArchiveError, match="in time") as raised:
+            database.migrate()
+        assert raised.value.__cause__ is None  # It did not try to connect.
+        assert isinstance(probe.exception(), ArchiveError)
