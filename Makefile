@@ -6,6 +6,8 @@ UV := $(or $(shell command -v uv),$(CURDIR)/.tools/uv/bin/uv)
 BIN := .venv/bin
 # The tests mostly wait on real time, so this may exceed the number of cores. 0 runs them in one process.
 JOBS ?= 3
+# Some images set this, and every process that a test starts would then compile its libraries anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: .env demo test lint format monitoring bench faults
 .PHONY: uv venv install install-dev tools conda-tools debian-tools

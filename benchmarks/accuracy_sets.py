@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.inference.bundle import MANIFEST_FILE, Bundle
-from fogline_models.inference.grader import Grader
-from fogline_models.media.frames import Frame
 from fogline_models.media.tables import Row, read_table
 from fogline_models.reading import Reading
 

@@ -17,9 +17,9 @@ from fogline.cameras.camera import DEFAULT_INTERVAL_S
 from fogline.views import pipeline
 from fogline.views.replay import Archived, replay_archive
 from fogline.views.tracker import CameraTracker
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.inference.fusion import Estimate
-from fogline_models.inference.grader import Grader
-from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels
 from fogline_models.reading import FOG_M
 from fogline_training.data.timeline import read_timeline

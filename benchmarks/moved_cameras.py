@@ -16,8 +16,8 @@ import numpy as np
 
 from fogline.alerts.policy import AlertPolicy
 from fogline.views.replay import Archived, Replayed, replay_archive
-from fogline_models.inference.grader import Grader
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.reading import CEILING_M
 
 _BEFORE, _ZOOMED = 6, 10  # Frames.

@@ -14,7 +14,7 @@ import typer
 
 from benchmarks import papers_data
 from benchmarks.accuracy_renders import lifted_pool
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_training.data.label import Label
 from fogline_training.data.seeds import Stream
 from fogline_training.fitting.dataset import Dataset, Photographs

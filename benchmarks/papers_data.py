@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pixels import Pixels, resized
 from fogline_models.media.tables import read_table
 from fogline_training.data.label import LEVEL_SPANS, Label

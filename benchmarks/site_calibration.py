@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.inference.bundle import SHIPPED
-from fogline_models.inference.grader import Grader
 from fogline_models.inference.site import contrast_features
-from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Floats, Pixels
 from fogline_models.reading import CEILING_M, CLEAR_M, FOG_M, GRADE_CUTS_M
 from fogline_training.data.label import Label

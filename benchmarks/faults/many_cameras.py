@@ -14,8 +14,8 @@ from fogline.alerts.status import fold
 from fogline.config.settings import Retention
 from fogline.runtime.clock import utc_now
 from fogline.store.store import Store
-from fogline_models.inference.grader import Grader
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from tests.support import clips
 from tests.support.reports import graded
 from tests.support.servers import PASSWORD, RedisServer

@@ -9,7 +9,7 @@ from PIL import Image
 from benchmarks.accuracy_sets import read_cases
 from benchmarks.speed.footage import FULL_HD, VISIBILITY_M, Size
 from benchmarks.speed.options import Options, Weather
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pixels import Pixels
 from fogline_training.progress import written_whole
 from fogline_training.synthetic.road_view import RoadView

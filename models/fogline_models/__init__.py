@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # Every process imports this package, and few need ONNX Runtime.
-    from fogline_models.inference.grader import Grader
+    from fogline_models.grader import Grader
     from fogline_models.media.pixels import Pixels
     from fogline_models.reading import Reading
 
@@ -16,7 +16,7 @@ def grade(
 ) -> Reading:
     """Grades a picture file, its bytes, or an RGB array. A bad picture raises a PictureError."""
     from fogline_models.errors import PictureError
-    from fogline_models.media.frames import Frame
+    from fogline_models.frame import Frame
     from fogline_models.media.pictures import require_gradable_size
 
     match picture:
@@ -37,6 +37,6 @@ def grade(
 
 @cache
 def _grader(model_dir: Path | None) -> Grader:
-    from fogline_models.inference.grader import Grader
+    from fogline_models.grader import Grader
 
     return Grader(model_dir)

@@ -28,7 +28,7 @@ from fogline.runtime.processes import Supervised
 from fogline.store.embedded import embedded_redis
 from fogline.store.store import Store
 from fogline_models.errors import FoglineError
-from fogline_models.inference.grader import Grader
+from fogline_models.grader import Grader
 
 _FINISH_REQUESTS_S = 5
 _FINISH_ARCHIVING_S = 3  # A database that hangs must not keep the service from stopping, and nothing is lost.

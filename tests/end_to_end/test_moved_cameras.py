@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from tests.support import clips
 from tests.support.service import Serve, write_inventory
 from tests.support.waiting import eventually

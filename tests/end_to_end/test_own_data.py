@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fogline_models.inference.grader import Grader
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_training.synthetic.road_view import RoadView
 from tests.support.service import COMMAND, Serve
 

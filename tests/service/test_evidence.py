@@ -22,7 +22,7 @@ from fogline.capture.snapshots import Snapshots
 from fogline.capture.source import Picture, SamePicture
 from fogline.outputs.formats import geojson
 from fogline.views.tracker import CameraTracker
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from tests.support import clips
 from tests.support.tracking import CLEAR, FUSION, believed, render
 
@@ -125,7 +125,7 @@ class World:
     def check_outputs(self):
         seen = condition(self.camera, self.status, self.now, POLICY)
         shown = CameraView.of(self.camera, self.status, self.now, POLICY)
-        mapped = json.loads(geojson.feature(self.camera, seen.state, seen.reading, seen.alert))["properties"]
+        mapped = json.loads(geojson.feature(self.camera, seen))["properties"]
         self.sights.add(shown.sight)
         grades = (mapped["grade"], shown.reading and shown.reading.grade)
         if (

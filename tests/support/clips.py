@@ -8,7 +8,7 @@ import av
 import cv2
 import numpy as np
 
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pixels import Pixels
 from fogline_training.synthetic.road_view import RoadView
 

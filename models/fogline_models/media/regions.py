@@ -8,7 +8,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pixels import Pixels, resized
 from fogline_models.media.tables import Row
 from fogline_models.reading import Region

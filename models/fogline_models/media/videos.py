@@ -11,7 +11,7 @@ import numpy as np
 from av.container import InputContainer
 
 from fogline_models.errors import NotAPictureError, PictureError
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pictures import require_gradable_size
 
 # Containers alone: a playlist would have FFmpeg open other files and addresses.

@@ -47,7 +47,9 @@ class AlertEvent(BaseModel):
 
     schema_version: Literal[1] = Field(1, alias="schema")
     id: str = Field(description="The same from raising to clearing.")
-    sequence: int = Field(description="1 when raised, then one more with each event.")
+    sequence: int = Field(
+        description="1 when raised, then one more with each event. A restore makes it jump."
+    )
     kind: Kind
     camera: str
     time: datetime

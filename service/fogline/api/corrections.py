@@ -17,7 +17,7 @@ from fogline.cameras.camera import CameraId
 from fogline.runtime.clock import utc_now
 from fogline.runtime.errors import NotFoundError
 from fogline_models.errors import NotAPictureError
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.regions import Framing
 from fogline_models.reading import GRADE_CUTS_M, Reading, grade_of
 

@@ -12,7 +12,7 @@ from fogline.runtime.clock import utc_now
 from fogline.runtime.errors import StoreError
 from fogline.store.embedded import disk_trouble
 from fogline.store.store import Rules, Store
-from fogline_models.inference.grader import Grader
+from fogline_models.grader import Grader
 
 logger = logging.getLogger(__name__)
 

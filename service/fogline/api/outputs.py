@@ -62,7 +62,7 @@ def cameras_as_geojson(service: TheService) -> Response:
     conditions = (
         (camera, condition(camera, status, now, policy)) for camera, status in service.store.cameras()
     )
-    features = (geojson.feature(camera, seen.state, seen.reading, seen.alert) for camera, seen in conditions)
+    features = (geojson.feature(camera, seen) for camera, seen in conditions)
     return Response(geojson.collection(features), media_type=geojson.MEDIA_TYPE)
 
 

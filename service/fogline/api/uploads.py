@@ -5,9 +5,9 @@ import os
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.inference.devices import usable_cores
-from fogline_models.inference.grader import Grader
-from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels
 from fogline_models.reading import Reading
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fogline.config.settings import Settings
 from fogline.store.store import Store
-from fogline_models.inference.grader import Grader
+from fogline_models.grader import Grader
 
 _MOST_NAMES = 20
 

@@ -11,7 +11,7 @@ from av.container import InputContainer
 
 from fogline.capture.source import CaptureError
 from fogline_models.errors import DeviceError
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pictures import MAX_PIXELS
 from fogline_models.media.videos import decoded_alone
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from fogline.capture.freshness import Freshness
 from fogline.capture.scene import Scene, look_closely, make_thumbnail
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pixels import Pixels
 
 FROZEN_AFTER_S = 16.0

@@ -14,7 +14,7 @@ from fogline.capture.sampling import Sampling
 from fogline.capture.source import CaptureError, Events, Idle, UntilDue
 from fogline.capture.web import RefusedError, Web, join_url
 from fogline.runtime.clock import utc_now
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 
 _MAX_PLAYLIST_BYTES = 2**22
 _ENOUGH_LINES = 360

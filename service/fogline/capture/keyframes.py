@@ -10,7 +10,7 @@ from av.container import InputContainer
 from fogline.capture.decoder import Decoder, Packet
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import CaptureError, Events, Idle, unreachable
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 
 _PATIENCE = 1.5  # Intervals to wait for a keyframe before decoding every frame.
 _RARE_KEYFRAMES_S = 4.5  # Beyond it, suspected fog cannot wait for keyframes to confirm it.

@@ -11,7 +11,7 @@ from fogline.capture.rtsp import open_rtsp
 from fogline.capture.sampling import Sampling
 from fogline.capture.source import TIMEOUT_S, CaptureError, Events, Idle
 from fogline.capture.web import Web
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 
 os.environ["OPENCV_FFMPEG_IS_THREAD_SAFE"] = "1"  # Or one dead camera blocks the opening of all others.
 os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = "rtsp_transport;tcp"

@@ -14,7 +14,7 @@ from fogline.capture.feed import Feed
 from fogline.capture.sampling import Sampling
 from fogline.runtime.clock import utc_now
 from fogline.views import pipeline
-from fogline_models.inference.grader import Grader
+from fogline_models.grader import Grader
 from fogline_models.reading import Reading
 
 _FIRST_PICTURE_S = 50

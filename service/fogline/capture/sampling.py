@@ -13,7 +13,7 @@ from fogline.capture.scene import Scene
 from fogline.capture.source import CaptureError, Events, Picture
 from fogline.runtime.clock import utc_now
 from fogline.views.pipeline import prepare
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.regions import WHOLE
 
 _LOOK_AGAIN_S = 0.8  # After a picture that was not new. A sooner one may be the same exposure.

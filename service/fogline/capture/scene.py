@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from fogline.cameras.camera import Box, CameraOptions
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pixels import Pixels, resized
 from fogline_models.media.regions import WHOLE
 

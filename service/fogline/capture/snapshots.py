@@ -12,7 +12,7 @@ from fogline.capture.sampling import Sampling
 from fogline.capture.scene import Scene, look_closely, make_thumbnail
 from fogline.capture.source import CaptureError, Picture, SamePicture
 from fogline_models.errors import PictureError
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _REFRESHES_TO_STALE = 2.5

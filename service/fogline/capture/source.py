@@ -8,7 +8,7 @@ from typing import Protocol
 from fogline.alerts.reports import TroubleState
 from fogline.runtime.errors import network_fault
 from fogline_models.errors import FoglineError
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pixels import Pixels
 
 TIMEOUT_S = 8.0

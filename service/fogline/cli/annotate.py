@@ -8,7 +8,7 @@ import numpy as np
 
 from fogline.cli.grade_report import figure
 from fogline_models.errors import writing_into
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.reading import Reading
 
 _LARGEST_SIDE = 1280

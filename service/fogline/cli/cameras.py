@@ -93,7 +93,7 @@ def _probe_all(listed: Sequence[Camera], settings: Settings) -> dict[str, dict[s
     from rich.progress import track
 
     from fogline.capture.probe import examine
-    from fogline_models.inference.grader import Grader
+    from fogline_models.grader import Grader
 
     grader = Grader(settings.model, settings.device, settings.threads)
 

@@ -31,8 +31,8 @@ def grade(
     """Grade the visibility in pictures, folders and videos. Exits with 1 if any could not be read."""
     from fogline.cli.annotate import Annotator
     from fogline.cli.grade_report import GradePrinter
-    from fogline_models.inference.files import find_files, grade_files
-    from fogline_models.inference.grader import Grader
+    from fogline_models.files import find_files, grade_files
+    from fogline_models.grader import Grader
 
     found = find_files(inputs, Annotator.SUFFIX)
     grader = Grader(model, device, precision=precision, batch_size=batch_size)

@@ -7,7 +7,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from fogline_models.inference.files import Outcome
+from fogline_models.files import Outcome
 from fogline_models.reading import CEILING_M, Reading
 
 _ROW = "{:>10}  {:>14}  {:>5}  {:<8}  {:>7}  {}"

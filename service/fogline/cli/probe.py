@@ -35,7 +35,7 @@ def probe(
     from fogline.cameras.camera import Camera
     from fogline.capture.probe import examine
     from fogline.config.settings import load_settings
-    from fogline_models.inference.grader import Grader
+    from fogline_models.grader import Grader
 
     settings = load_settings(config, interval_s=interval, model=model)
     password = os.environ.get(_PASSWORD_VARIABLE)

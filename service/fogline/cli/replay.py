@@ -25,8 +25,8 @@ def replay(
     from fogline.cli.replay_report import ReplayPrinter
     from fogline.config.settings import load_settings
     from fogline.views.replay import Archived, replay_archive
+    from fogline_models.grader import Grader
     from fogline_models.inference.devices import usable_cores
-    from fogline_models.inference.grader import Grader
     from fogline_training.data.timeline import read_timeline
 
     settings, timeline = load_settings(config, model=model), read_timeline(labels)

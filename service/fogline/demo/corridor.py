@@ -13,7 +13,7 @@ import numpy as np
 
 from fogline.cameras.camera import Camera
 from fogline.runtime.errors import SettingsError
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_training.synthetic.road_view import RoadView
 
 

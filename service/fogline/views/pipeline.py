@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from fogline.alerts.reports import Graded, Sample
 from fogline.cameras.camera import Box, CameraOptions
 from fogline.views.tracker import CameraTracker
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pixels import Pixels
 from fogline_models.media.regions import crop_and_mask
 
 if TYPE_CHECKING:  # Capture processes import this module, and must not load ONNX Runtime.
-    from fogline_models.inference.grader import Grader
+    from fogline_models.grader import Grader
 
 WHOLE: Box = (0, 0, 1, 1)
 

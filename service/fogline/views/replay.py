@@ -18,8 +18,8 @@ from fogline.views import pipeline
 from fogline.views.smoothing import WINDOW_S
 from fogline.views.tracker import CameraTracker
 from fogline_models.errors import PictureError
-from fogline_models.inference.grader import Grader
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.reading import Reading
 
 _UNNAMED = "camera"

@@ -10,7 +10,7 @@ from fogline.views import pipeline
 from fogline.views.tracker import CameraTracker
 from fogline.worker.mailbox import Mailbox
 from fogline.worker.outbox import Outbox
-from fogline_models.inference.grader import Grader
+from fogline_models.grader import Grader
 
 _STUCK_AFTER_S = 120
 

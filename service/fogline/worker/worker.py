@@ -23,7 +23,7 @@ from fogline.worker.outbox import Outbox
 from fogline.worker.pool import CapturePool, CaptureSetup
 from fogline.worker.records import FreshnessRecords
 from fogline_models.errors import FoglineError
-from fogline_models.inference.grader import Grader
+from fogline_models.grader import Grader
 
 logger = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from fogline_models.errors import BundleError, DeviceError
+from fogline_models.grader import Grader
 from fogline_models.inference import bundle, sessions
 from fogline_models.inference.bundle import Bundle
-from fogline_models.inference.grader import Grader
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.inference.bundle import Bundle
 from fogline_models.inference.fusion import Fusion
-from fogline_models.inference.grader import Grader
 from fogline_models.inference.shortcuts import doubts
-from fogline_models.media.frames import Frame
 from fogline_training.export.calibration import with_shortcut
 from fogline_training.synthetic.road_view import RoadView
 

@@ -7,7 +7,7 @@ from fogline.cameras.camera import CameraOptions
 from fogline.capture.freeze import FreezeDetector
 from fogline.capture.freshness import Freshness
 from fogline.capture.scene import Scene
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from tests.support import clips
 from tests.support.reports import at
 

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from fogline.cameras.camera import Camera
 from fogline.capture.probe import examine
-from fogline_models.inference.grader import Grader
+from fogline_models.grader import Grader
 from tests.support import clips
 from tests.support.service import Fogline
 from tests.support.web import Reply

@@ -10,7 +10,7 @@ from fogline.capture.freshness import Freshness
 from fogline.capture.sampling import Sampling
 from fogline.capture.snapshots import Snapshots
 from fogline.capture.source import Picture, SamePicture
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from tests.support import clips
 
 

@@ -9,8 +9,8 @@ from fogline.alerts.reports import Sample
 from fogline.cameras.camera import CameraOptions
 from fogline.views import pipeline
 from fogline.views.tracker import CameraTracker
-from fogline_models.inference.grader import Grader
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from tests.support import clips
 from tests.support.reports import at
 

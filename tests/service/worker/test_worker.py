@@ -18,8 +18,8 @@ from fogline.runtime.clock import utc_now
 from fogline.store import keys
 from fogline.store.store import Store
 from fogline.worker.worker import Worker
-from fogline_models.inference.grader import Grader
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.reading import Reading
 from tests.support import clips
 from tests.support.servers import Server, free_port, program

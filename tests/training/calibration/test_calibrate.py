@@ -8,10 +8,10 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from fogline.cli import app
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.inference.bundle import Bundle
-from fogline_models.inference.grader import Grader
 from fogline_models.inference.site import SiteCorrections
-from fogline_models.media.frames import Frame
 from fogline_models.media.regions import Framing, crop_and_mask
 from fogline_training.data.label import Label
 from fogline_training.data.sources import write_labels

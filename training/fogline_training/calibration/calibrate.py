@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from fogline_models.errors import PictureError, writing_into
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.inference import bundle
 from fogline_models.inference.bundle import FITTED_FILE, MANIFEST_FILE, Bundle, checksum, site_file
-from fogline_models.inference.grader import Grader
 from fogline_models.inference.signature import ViewSignature
 from fogline_models.inference.site import Site, contrast_features
 from fogline_models.inference.site_views import find_view
-from fogline_models.media.frames import Frame
 from fogline_models.media.regions import Framing
 from fogline_models.reading import FOG_M
 from fogline_training.calibration.site_fitting import Observations, fit_and_check

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pixels import Floats, resized
 from fogline_training.data.label import GRADE_SPANS, Label
 from fogline_training.data.seeds import Stream, generator

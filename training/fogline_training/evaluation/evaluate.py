@@ -7,11 +7,11 @@ from typing import Literal
 
 from pydantic import BaseModel, computed_field
 
+from fogline_models.files import Outcome, grade_files
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.inference.bundle import Bundle
-from fogline_models.inference.files import Outcome, grade_files
-from fogline_models.inference.grader import Grader
 from fogline_models.inference.site import SiteCorrections
-from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels
 from fogline_models.media.regions import Framing, in_whole_picture
 from fogline_training.data.fitted_record import FittedRecord

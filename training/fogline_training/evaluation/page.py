@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.reading import CEILING_M, FLOOR_M, GRADE_CUTS_M, range_of
 from fogline_training.evaluation.evaluate import Evaluation, EvaluationReport
 from fogline_training.evaluation.scores import Pair, headlines

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_models.media.pixels import Pixels, resized
 from fogline_models.media.regions import Framing, crop_and_mask
 from fogline_models.reading import CLEAR_M, FAULTS

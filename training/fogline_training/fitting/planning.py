@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fogline_models.errors import PictureError
+from fogline_models.frame import Frame
 from fogline_models.inference.bundle import Bundle
-from fogline_models.media.frames import Frame
 from fogline_training.data.label import Label
 from fogline_training.data.sources import is_labelled, read_labels, require_text_name
 from fogline_training.data.splitting import Split, split

@@ -5,24 +5,22 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from fogline.alerts.condition import bare_figure_m
-from fogline.alerts.events import AlertEvent
-from fogline.alerts.status import State
+from fogline.alerts.condition import Condition
 from fogline.cameras.camera import Camera
-from fogline_models.reading import Reading
 
 MEDIA_TYPE = "application/geo+json"
-_OF_READING = ("time", "visibility_m", "sees_to_m", "grade", "level")
+_OF_CONDITION = ("state", "sight", "view", "visibility_m", "sees_to_m")
+_OF_READING = ("time", "grade", "level")
 _OF_ALERT = ("id", "severity", "severity_number", "advice", "confirmed", "raised_at")
 
 
-def feature(camera: Camera, state: State, reading: Reading | None, alert: AlertEvent | None) -> bytes:
+def feature(camera: Camera, seen: Condition) -> bytes:
+    reading, alert = seen.reading, seen.alert
     properties: dict[str, Any] = {
         "camera": camera.id,
         **{name: getattr(camera, name) for name in ("name", "route", "km")},
-        "state": state,
+        **{name: getattr(seen, name) for name in _OF_CONDITION},
         **{name: reading and getattr(reading, name) for name in _OF_READING},
-        "visibility_m": reading and bare_figure_m(reading.visibility_m, reading.sees_to_m),
         **{f"alert_{name}": alert and getattr(alert, name) for name in _OF_ALERT},
     }
     position = [camera.longitude, camera.latitude]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
 from fogline_training.data.seeds import Stream, generator
 from fogline_training.data.stills import Still
 from fogline_training.fitting.scenery.depth import DepthEstimator

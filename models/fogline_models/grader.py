@@ -11,13 +11,13 @@ from typing import Self
 
 import numpy as np
 
+from fogline_models.frame import Frame
 from fogline_models.inference.bundle import Bundle
 from fogline_models.inference.devices import Device, Precision
 from fogline_models.inference.fusion import Estimate, Fusion, Outputs
 from fogline_models.inference.sessions import GPU_BATCH_SIZES, open_session
 from fogline_models.inference.shortcuts import doubts, has_changed, plain_fault
 from fogline_models.inference.site import SiteCorrection, SiteCorrections
-from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels
 from fogline_models.media.regions import Framing, crop_and_mask
 from fogline_models.reading import Reading, Region

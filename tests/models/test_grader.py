@@ -9,8 +9,8 @@ import pytest
 
 from fogline_models import grade
 from fogline_models.errors import PictureError
-from fogline_models.inference.grader import Grader
-from fogline_models.media.frames import Frame
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_training.synthetic.road_view import RoadView
 
 

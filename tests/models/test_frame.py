@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from fogline_models.errors import NotAPictureError, PictureError, PictureTooLargeError
+from fogline_models.frame import Frame
 from fogline_models.media import pictures
-from fogline_models.media.frames import Frame
 from fogline_training.synthetic.road_view import RoadView
 
 PLAIN = RoadView(1, 320, 200).render(0, 400)

@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 
 from fogline_models.errors import PictureError
+from fogline_models.frame import Frame
+from fogline_models.grader import Grader
 from fogline_models.inference.devices import usable_cores
 from fogline_models.inference.fusion import Estimate
-from fogline_models.inference.grader import Grader
 from fogline_models.media import pictures
-from fogline_models.media.frames import Frame
 from fogline_models.media.pixels import Pixels
 from fogline_models.media.regions import in_whole_picture
 from fogline_models.reading import Reading
