@@ -48,7 +48,7 @@ class AlertEvent(BaseModel):
     schema_version: Literal[1] = Field(1, alias="schema")
     id: str = Field(description="The same from raising to clearing.")
     sequence: int = Field(
-        description="1 when raised, then one more with each event. A restore makes it jump."
+        description="1 when raised, then one more each event. It jumps at a restore."
     )
     kind: Kind
     camera: str
