@@ -33,9 +33,7 @@ def graph_outputs(graph: Path, pictures: Pixels) -> Outputs:
 
 
 def require_agreement(graph: Path, variant: Variant, pictures: Pixels, expected: Outputs) -> None:
-    outputs = graph_outputs(graph, pictures)
-    outputs.pop("features", None)  # They have no scale of their own, and the logits follow from them.
-    for name, found in outputs.items():
+    for name, found in graph_outputs(graph, pictures).items():
         gap = (
             gaps(found, expected[name]) if name in _LOGITS else np.abs(found - expected[name]) / _FIGURE_SLACK
         ).mean()

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from fogline_models.frame import Frame
-from fogline_models.media.pixels import Pixels, resized
+from fogline_models.media.pixels import Floats, Pixels, resized
 from fogline_models.media.regions import Framing, crop_and_mask
 from fogline_models.reading import CLEAR_M, FAULTS
 from fogline_training.data.label import Label
@@ -108,7 +108,7 @@ class Dataset:
         return self.cache.put(number, shot) if self.cache else shot
 
     def _varied(self, shot: Shot, rng: Rng) -> Shot:
-        picture = shot.pixels / np.float32(255)
+        picture: Floats = shot.pixels / np.float32(255)
         if self.renders and chance(rng, _NEAR_THINGS):
             clear = self.renders.clear_picture(rng, len(picture))
             picture = variation.add_near_things(picture, clear, rng)

@@ -24,7 +24,6 @@ class Prediction:
     haze_logits: Tensor
     attention: Tensor | None
     region: Tensor | None
-    features: Tensor  # Pooled, as the heads see them.
 
     @property
     def logits(self) -> Tensor:
@@ -33,9 +32,7 @@ class Prediction:
     def served(self) -> dict[str, Tensor]:
         """The outputs of the ONNX graph."""
         outputs = {"logits": self.logits, "usability": self.usability, "log_view_m": self.log_view_m}
-        return (
-            outputs | ({} if self.region is None else {"region": self.region}) | {"features": self.features}
-        )
+        return outputs if self.region is None else outputs | {"region": self.region}
 
 
 class VisibilityNetwork(nn.Module):
@@ -70,7 +67,6 @@ class VisibilityNetwork(nn.Module):
             haze_logits=self.haze_head(features).float(),
             attention=attention,
             region=region,
-            features=pooled.float(),
         )
 
     def _pooled(self, features: Tensor) -> tuple[Tensor, Tensor | None]:

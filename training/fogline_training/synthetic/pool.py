@@ -51,8 +51,8 @@ class ShotCache:
             stored = np.fromfile(file, self._record, 1, offset=number * self._record.itemsize)
         if not (len(stored) and stored[0]["is_whole"]):
             return None
-        pixels, visibility_m, view_m, farthest, haze, fault, _ = stored[0]
-        return Shot(pixels, float(visibility_m), float(view_m), farthest, haze, (None, *FAULTS)[fault])
+        pixels, visibility_m, view_m, farthest, haze, fault, _ = stored.item()
+        return Shot(pixels, visibility_m, view_m, farthest, haze, (None, *FAULTS)[fault])
 
     def put(self, number: int, shot: Shot) -> Shot:
         fault = (None, *FAULTS).index(shot.fault)

@@ -10,7 +10,17 @@ from fogline_models.media.pixels import Floats, Pixels, resized
 from fogline_models.reading import Fault
 from fogline_training.synthetic import lighting, sensor
 from fogline_training.synthetic.faults import SPOILERS
-from fogline_training.synthetic.fields import Rng, blurred, chance, log_uniform, luminance, one_of, weighted
+from fogline_training.synthetic.fields import (
+    Rng,
+    blurred,
+    chance,
+    coordinates,
+    log_uniform,
+    luminance,
+    one_of,
+    smooth_noise,
+    weighted,
+)
 from fogline_training.synthetic.fog import random_fog, transmission, with_clouded_hill
 from fogline_training.synthetic.lens import through_lens
 from fogline_training.synthetic.overlays import with_overlays
@@ -44,8 +54,8 @@ class Shot:
     span_m: tuple[float, float] | None = None  # Where only a range is known, and is to be learnt as one.
 
     def mirrored(self) -> Shot:
-        pixels, farthest, haze = (each[:, ::-1].copy() for each in (self.pixels, self.farthest, self.haze))
-        return replace(self, pixels=pixels, farthest=farthest, haze=haze)
+        farthest, haze = (each[:, ::-1].copy() for each in (self.farthest, self.haze))
+        return replace(self, pixels=self.pixels[:, ::-1].copy(), farthest=farthest, haze=haze)
 
 
 def random_visibility_m(rng: Rng) -> float:
@@ -98,6 +108,24 @@ def relit(scene: Scene, rng: Rng, light: Light) -> Scene:
     return replace(scene, radiance=radiance, light=light)
 
 
+def _whited_out(scene: Scene, visibility_m: float, rng: Rng) -> Scene:
+    """From high up with a long lens, dense fog hides everything but perhaps a mast, which is no lane line."""
+    if scene.light == Light.DAY and chance(rng, 0.25):
+        scene = relit(scene, rng, Light.TWILIGHT)
+    depth_m = np.where(scene.solid, scene.depth_m + visibility_m * rng.uniform(0.6, 2), scene.depth_m)
+    if not chance(rng, 0.65):
+        return replace(scene, depth_m=depth_m)
+    xs, ys = coordinates(depth_m.shape)
+    across, below_top = abs(xs - rng.uniform(0.1, 0.9)), ys - rng.uniform(-0.1, 0.5)
+    half_width = log_uniform(rng, 0.004, 0.02) * (0.5 + below_top)
+    fittings = smooth_noise(rng, depth_m.shape, 25) > rng.uniform(0.5, 2)
+    mast = (below_top > 0) & (across < half_width * (1 + 2 * fittings))
+    is_dark = scene.light in (Light.NIGHT, Light.INFRARED)
+    paint = scene.radiance.mean((0, 1)) * (log_uniform(rng, 1, 20) if is_dark else log_uniform(rng, 0.2, 2))
+    depth_m[mast] = visibility_m * rng.uniform(0.15, 0.8)
+    return replace(scene, radiance=np.where(mast[..., None], paint, scene.radiance), depth_m=depth_m)
+
+
 def photographed(scene: Scene, visibility_m: float, rng: Rng) -> Pixels:
     light = scene.radiance if visibility_m == CLEAR_M else random_fog(scene, visibility_m, rng)
     return with_overlays(sensor.developed(through_lens(light, rng), scene.light, rng), rng)
@@ -123,12 +151,8 @@ def random_shot(scene: Scene, rng: Rng, size: int, visibility_m: float, fault_sh
     # Unlit nights are mostly clear ones, so that darkness alone never reads as fog.
     if scene.light == Light.DAY and chance(rng, 0.1 if visibility_m < 1000 else 0.2):
         scene = relit(scene, rng, one_of(rng, [Light.TWILIGHT, Light.INFRARED, Light.NIGHT]))
-    # From a high mast with a long lens, dense fog hides everything.
-    if visibility_m < 130 and chance(rng, 0.15):
-        scene = replace(
-            scene,
-            depth_m=np.where(scene.solid, scene.depth_m + visibility_m * rng.uniform(0.6, 2), scene.depth_m),
-        )
+    if visibility_m < 130 and chance(rng, 0.35):
+        scene = _whited_out(scene, visibility_m, rng)
     pixels, fault = perhaps_spoiled(photographed(scene, visibility_m, rng), rng, fault_share)
     view_m = scene.view_m
     farthest = np.exp(-2 * np.log(scene.depth_m / min(view_m, visibility_m * 0.6)) ** 2) * scene.solid
