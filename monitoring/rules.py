@@ -129,6 +129,16 @@ RULES = (
         description="New fog is not being reported. Workers keep their readings until Redis is back.",
     ),
     Rule(
+        "FoglineArchiveDown",
+        "min(fogline_archive_up)",
+        "<",
+        1,
+        wait="5m",
+        severity="warning",
+        summary="fogline cannot keep its record",
+        description="Alerts go on, but readings and pictures can wait only so long. /readyz says why.",
+    ),
+    Rule(
         "FoglineNoWorkers",
         "max(fogline_workers)",
         "<",

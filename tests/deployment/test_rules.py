@@ -62,6 +62,11 @@ CASES = {
         {'fogline_store_up{instance="a"}': "0x5", 'fogline_store_up{instance="b"}': "1 1 0 0"},
         {1: None, 3: ""},
     ),
+    "no archive for one replica, but not for a moment": (
+        "FoglineArchiveDown",
+        {'fogline_archive_up{instance="a"}': "1x9", 'fogline_archive_up{instance="b"}': "0 1 0x5 1"},
+        {1: None, 6: None, 7: "", 8: None},
+    ),
     "no workers": ("FoglineNoWorkers", {"fogline_workers": "1 0 0"}, {1: None, 2: ""}),
     "many pictures skipped, but not a few": (
         "FoglineFallingBehind",

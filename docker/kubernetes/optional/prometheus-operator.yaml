@@ -91,6 +91,15 @@ spec:
       annotations:
         summary: fogline cannot reach Redis
         description: New fog is not being reported. Workers keep their readings until Redis is back.
+    - alert: FoglineArchiveDown
+      expr: (min(fogline_archive_up)) < 1
+      for: 5m
+      labels:
+        service: fogline
+        severity: warning
+      annotations:
+        summary: fogline cannot keep its record
+        description: Alerts go on, but readings and pictures can wait only so long. /readyz says why.
     - alert: FoglineNoWorkers
       expr: (max(fogline_workers)) < 1
       for: 1m

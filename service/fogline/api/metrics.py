@@ -94,6 +94,9 @@ def metrics(service: TheService) -> Response:
     families = [
         *stored,
         GaugeMetricFamily("fogline_store_up", "1 if Redis answers.", bool(stored)),
+        GaugeMetricFamily(
+            "fogline_archive_up", "1 if the archive keeps all that it should.", not service.archive.warnings()
+        ),
         _histogram("upload", "How long an uploaded picture waited and took to grade.", own),
         CounterMetricFamily(
             "fogline_requests_refused", "Requests turned away as too many.", own["requests_refused"]

@@ -10,6 +10,7 @@ from fogline.archive import audit
 from fogline.store import keys
 from tests.support.clips import road_jpeg
 from tests.support.people import TESTER, add_users, signed_in
+from tests.support.service import metric
 from tests.support.staging import stage
 from tests.support.waiting import eventually
 
@@ -115,9 +116,11 @@ def test_operators_work_on_through_a_database_outage_and_a_restart_and_no_row_is
         stage(first.service.store, POLICY, "k1", 80, b"jpeg")
         add_users(first, olga="operator", ada="admin")
         olga = signed_in(first, "olga")
+        assert metric(olga, "fogline_archive_up") == {"": 1}
         postgres.kill()
         try:
             eventually(lambda: "the archive is unavailable" in olga.get("/console/overview").text)
+            assert metric(olga, "fogline_archive_up") == {"": 0}
             assert olga.get("/console/overview").json()["cameras"][0]["alert"]
             with serve(**settings) as second:
                 olga.base_url = second.base_url

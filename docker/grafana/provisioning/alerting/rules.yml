@@ -270,6 +270,43 @@ groups:
     annotations:
       summary: fogline cannot reach Redis
       description: New fog is not being reported. Workers keep their readings until Redis is back.
+  - uid: FoglineArchiveDown
+    title: FoglineArchiveDown
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: fogline-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: min(fogline_archive_up)
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: lt
+            params:
+            - 1
+    for: 5m
+    noDataState: OK
+    execErrState: KeepLast
+    labels:
+      service: fogline
+      severity: warning
+    annotations:
+      summary: fogline cannot keep its record
+      description: Alerts go on, but readings and pictures can wait only so long. /readyz says why.
   - uid: FoglineNoWorkers
     title: FoglineNoWorkers
     condition: B
