@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from fogline.archive import audit, expiry, sites
@@ -77,9 +78,12 @@ class Archive:
     def catch_up(self, now: datetime) -> None:
         audit.catch_up(self.database, self._store.audit)
         self.follower.take_events(now)
-        self._take_older_data(now)
+        self.follower.take_stock(now)
+        self.corrections.take_older()
         self.follower.take_all_tracks(now)
-        self._taker.take_event_pictures()
+        with suppress(ArchiveError):  # A low disk must not stop a backup, which then copies them from Redis.
+            self._taker.take_older_alert_pictures()
+            self._taker.take_event_pictures()
 
     def catch_up_if_possible(self, now: datetime, scope: sites.Scope | None = None) -> None:
         """Questions are answered while Redis is away. What the archive lacks then shows as unrecorded."""

@@ -139,6 +139,7 @@ def _carry_on(archive: Archive, store: Store, made_at: datetime, now: datetime) 
     with archive.database.writing(exclusive=True) as connection:
         events.add_gap(connection, Gap(what="events", since=made_at, until=max(made_at, now), why=RESTORED))
         alerts = {alert.camera: alert for alert in events.in_force(connection)}
+        events.end_lost_alerts(connection, (), made_at)  # Or the whole gap would count as fog.
     for camera in store.registry.all():
         store.statuses.amend(camera, lambda status, camera=camera: _resumed(status, alerts.get(camera), now))  # type: ignore[misc]
     store.registry.mark_pauses(store.registry.all(), now)

@@ -42,6 +42,10 @@ class Follower:
         """The service's, which a command that was given other settings must not replace."""
         return (self._store.rules() or self._settings).alerts
 
+    def has_begun(self) -> bool:
+        with self._database.reading() as connection:
+            return connection.execute(progress.select()).first() is not None
+
     def take_site_changes(self, now: datetime) -> None:
         while changes := self._store.handover.site_changes(_ENTRIES_AT_ONCE):
             with self._database.writing(exclusive=True) as connection:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from fogline.config.settings import Settings
     from fogline.store.store import Store
 
+_USE_ITS_SETTINGS = "give the service's --data-dir and settings, with any database_url or redis_url"
+
 DataDir = Annotated[Path | None, typer.Option(help="The service's data folder.")]
 Since = Annotated[str, typer.Option(metavar="TIME", help="Such as 2027-01-05 or 2027-01-05T05:00.")]
 Timezone = Annotated[
@@ -132,16 +134,17 @@ def _opened(settings: Settings, is_new: bool = False) -> Iterator[tuple[Archive,
     from fogline.store.embedded import FORMAT_FILE, reach_redis
     from fogline.store.store import Store
 
-    needed = FORMAT_FILE if not settings.redis_url else SQLITE_FILE if not settings.database_url else None
-    if needed and not is_new and not (settings.data_dir / needed).exists():
-        raise FoglineError(
-            f"{settings.data_dir} holds no fogline data; give the service's --data-dir or settings"
-        )
+    for url, file in ((settings.redis_url, FORMAT_FILE), (settings.database_url, SQLITE_FILE)):
+        if not (is_new or url or (settings.data_dir / file).exists()):
+            raise FoglineError(f"{settings.data_dir} holds no fogline data in {file}; {_USE_ITS_SETTINGS}")
     with (
         reach_redis(settings) as url,
         closing(Store(url, settings.retention)) as store,
         closing(Archive(settings, store)) as archive,
     ):
+        # A command takes what waits in Redis, so the wrong archive would rob the right one.
+        if not (is_new or archive.follower.has_begun()):
+            raise FoglineError(f"no service has used this archive; {_USE_ITS_SETTINGS}")
         yield archive, store
 
 

@@ -1,7 +1,13 @@
+from contextlib import closing
+
 import pytest
 
+from fogline.archive import picture_taker
 from fogline.archive.backup import back_up
+from fogline.config.settings import Retention
 from fogline.store import keys
+from fogline.store.embedded import embedded_redis
+from fogline.store.store import Store
 from fogline_models.errors import FoglineError
 from tests.support.past import at, camera, fogline, publish, rows_of, unzip
 from tests.support.servers import RedisServer
@@ -54,6 +60,35 @@ def test_each_restore_numbers_afresh_and_a_webhook_gets_what_it_was_owed(
     rows = rows_of(unzip((tmp_path / "e.zip").read_bytes())["timeline.csv"])
     silent = [(row["camera"], row["time"][11:]) for row in rows if row["type"] in ("unrecorded", "gap")]
     assert silent == [(camera, "05:31:00.000+05:30") for camera in ("", "k1", "resting")]
+    fogline("report", *when, "--data-dir", folder, "--out", tmp_path / "report", redis_url=redis.url)
+    totals = {row["camera"]: row for row in rows_of((tmp_path / "report" / "report.csv").read_bytes())}
+    assert float(totals["k1"]["alert_h"]) == round(50 / 3600, 3)  # Until the backup, not through the gap.
+
+
+def test_a_low_disk_stops_no_backup_and_loses_no_picture(open_archive, clock, tmp_path, monkeypatch):
+    archive, store = open_archive()
+    store.registry.add(camera("k1"))
+    for second in (0, 10):
+        publish(store, at(0, 0, second), {"k1": 80})
+    clock.now = at(0, 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(picture_taker, "_LEAST_FREE_BYTES", 2**62)
+        back_up(archive, store, tmp_path / "backup")
+    open_archive.redis.client.flushall()
+    fogline("restore", tmp_path / "backup", "--data-dir", tmp_path / "new", redis_url=open_archive.redis.url)
+    restored, _ = open_archive(data_dir=tmp_path / "new")
+    assert [time for time, _ in restored.pictures.during("k1", at(0), at(1))] == [at(0, 0, 10)]
+
+
+def test_a_command_that_is_not_told_of_the_service_s_database_takes_nothing(tmp_path, clock):
+    with embedded_redis(folder := tmp_path / "data") as url, closing(Store(url, Retention())) as store:
+        store.registry.add(camera("k1"))
+        with pytest.raises(FoglineError, match=r"no fogline data in archive\.sqlite"):
+            fogline("backup", tmp_path / "backup", "--data-dir", folder)
+        fogline("user", "add", "ana", "--role", "viewer", "--no-password", "--data-dir", folder)
+        with pytest.raises(FoglineError, match="no service has used this archive"):
+            fogline("backup", tmp_path / "backup", "--data-dir", folder)
+        assert (len(store.audit.waiting(9)), (tmp_path / "backup").exists()) == (1, False)
 
 
 def test_bad_files_and_folders_are_named_and_nothing_is_written(backup, tmp_path):
