@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 
@@ -112,6 +113,8 @@ def check_the_answer(files):
         ("05:51:00", "", ""),
     ]
     assert "unconfirmed; offline" in told("alert", "k14", "text")[2][1]
+    figures = [re.findall(r"seen at (\d+) m", text) for _, text in told("alert", "k14", "text")]
+    assert figures[:3] + figures[4:] == [["80"], [], [], ["40"], []]
     assert told("action", "k16", "who") == [("05:35:00", "ben"), ("05:44:30", "ben")]
     assert told("action", "k16", "text")[0][1].startswith("camera.pause; lens cleaning")
     sent = [json.loads(line) for line in files["events.jsonl"].splitlines()]
@@ -120,6 +123,7 @@ def check_the_answer(files):
     page = files["timeline.html"].decode()
     assert "&lt;script&gt;" in page
     assert "<script" not in page
+    assert "8 alert events from 04:55:30 to 05:51:00 were\njudged by the model test, against these" in page
     for camera, minutes in [("k14", [*range(20), *range(30, 51)]), ("k10", [*range(6), *range(10, 41)])]:
         pictures = told("picture", camera, "picture")
         assert {int(time[3:5]) for time, _ in pictures} >= set(minutes)
@@ -139,6 +143,7 @@ def check_the_report(folder):
     ]
     assert (rows["k12"]["alert_under_200_m_h"], rows["k12"]["alerts"]) == ("0.683", "0")
     assert (rows["k16"]["paused_h"], rows["k25"]["availability_percent"]) == ("0.158", "100.0")
+    assert {row["counted_h"] for row in rows.values()} == {"1.0"}
     assert "Time to acknowledge" in (folder / "report.html").read_text()
 
 
@@ -185,3 +190,17 @@ def test_the_question_is_answered_from_a_restored_backup(
         assert api.service.store.registry.get("k12").password == "hunter2"
         ben.post("/v1/holds", json={"route": "A7", "reason": "inquest", **THE_HOUR}).raise_for_status()
         assert [each["action"] for each in ben.get("/v1/audit?action=hold").json()] == ["hold.add"]
+
+
+def test_a_snooze_from_before_the_time_is_shown_for_as_long_as_it_lasts(tmp_path, clock):
+    with serving(data_dir=tmp_path / "data") as api:
+        api.post("/v1/cameras", json={"id": "k1", "url": "rtsp://127.0.0.1:9/a"})
+        for second in (0, 10):
+            publish(api.service.store, at(0, 0, second), {"k1": 80})
+        clock.now, (alert,) = at(0, 1), api.get("/v1/alerts").json()
+        api.post(f"/v1/alerts/{alert['id']}/clear", json={"reason": "steam", "snooze_s": 3600})
+        clock.now = at(3)
+        for since, expected in [(at(1), [["alert.snooze", "steam"]]), (at(1, 1), [])]:
+            query = {"camera": "k1", "since": since.isoformat(), "until": at(2).isoformat()}
+            rows = rows_of(unzip(api.get("/v1/evidence.zip", params=query).content)["timeline.csv"])
+            assert [row["text"].split("; ")[:2] for row in rows if row["type"] == "action"] == expected

@@ -97,6 +97,10 @@ class Evidence:
             if each.spans[0].kind == "paused":  # Whoever did that acted on this time too.
                 earlier = AuditFilter(camera=[each.camera], action="camera.pause", until=since)
                 yield from audit.search(connection, earlier, limit=1)
+            snoozes = AuditFilter(camera=[each.camera], action="alert.snooze", until=since)
+            for snooze in audit.search(connection, snoozes, limit=1):
+                if datetime.fromisoformat(snooze.details["until"]) > since:  # It may hold alerts back.
+                    yield snooze
         yield from reversed(
             list(audit.search(connection, AuditFilter(camera=cameras, since=since, until=until)))
         )
@@ -123,7 +127,9 @@ class Evidence:
         ]
         yield "cameras.csv", table([("camera", "listed_at", *Site.model_fields), *places])
         yield "events.jsonl", "".join(f"{event.model_dump_json()}\n" for event, _ in self._events).encode()
-        rules = dict.fromkeys((event.model, event.limits) for event, _ in self._events if event.limits)
+        rules: dict[tuple[str | None, AlertPolicy | None], list[datetime]] = {}
+        for event, _ in self._events:
+            rules.setdefault((event.model, event.limits), []).append(event.time)
         values = {"scope": scope, "zone": self._zone, "now": self._now, "version": version("fogline")}
         rows = {"witnesses": witnesses, "acts": self._acts, "gaps": self._gaps, "rules": rules}
         yield "timeline.html", render("evidence.html", **values, **rows)

@@ -41,6 +41,7 @@ def _cells(each: CameraTotals, limits: list[int]) -> Iterator[tuple[str, object]
     yield "alert_unconfirmed_h", _hours(each.unconfirmed_ms)
     yield from ((f"{kind}_h", _hours(each.time_ms[kind])) for kind in KINDS)
     whole_ms = each.time_ms.total()
+    yield "counted_h", _hours(whole_ms)
     yield "availability_percent", round(100 * each.seen_ms / whole_ms, 2) if whole_ms else None
     yield from (("alerts", each.alerts), ("acknowledged", each.acknowledged))
     for name, wait_s in (("median", each.median_wait_s), ("longest", each.longest_wait_s)):

@@ -64,8 +64,10 @@ def event_rows(events: Iterable[tuple[ArchivedEvent, datetime | None]]) -> Itera
 def _event_row(event: ArchivedEvent, ends_at: datetime | None, word: Acknowledgement | None) -> Row:
     parts = [f"Alert {'acknowledged' if word and event.kind == 'changed' else event.kind}"]
     parts += [] if event.kind == "cleared" else [f"under {event.below_m:,} m"]
+    # An act or a loss of sight repeats the figure of the event before, which may be hours old.
+    is_from_reading = event.kind == "raised" or (event.confirmed and not word)
     # An event does not say whether its view was short, so only fog is sure to be more than a lower bound.
-    parts += [f"last seen at {event.visibility_m} m"] if event.visibility_m < FOG_M else []
+    parts += [f"seen at {event.visibility_m} m"] if is_from_reading and event.visibility_m < FOG_M else []
     parts += [] if event.confirmed else ["unconfirmed"]
     parts += filter(None, [event.reason, f"note: {word.note}" if word and word.note else None])
     parts += ["a simulated camera"] if event.simulated else []
