@@ -47,9 +47,7 @@ class AlertEvent(BaseModel):
 
     schema_version: Literal[1] = Field(1, alias="schema")
     id: str = Field(description="The same from raising to clearing.")
-    sequence: int = Field(
-        description="1 when raised, then one more each event. It jumps at a restore."
-    )
+    sequence: int = Field(description="1 when raised, then one more each event. It jumps at a restore.")
     kind: Kind
     camera: str
     time: datetime

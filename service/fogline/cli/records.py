@@ -134,8 +134,8 @@ def _opened(settings: Settings, is_new: bool = False) -> Iterator[tuple[Archive,
     from fogline.store.embedded import FORMAT_FILE, reach_redis
     from fogline.store.store import Store
 
-    for url, file in ((settings.redis_url, FORMAT_FILE), (settings.database_url, SQLITE_FILE)):
-        if not (is_new or url or (settings.data_dir / file).exists()):
+    for server, file in ((settings.redis_url, FORMAT_FILE), (settings.database_url, SQLITE_FILE)):
+        if not (is_new or server or (settings.data_dir / file).exists()):
             raise FoglineError(f"{settings.data_dir} holds no fogline data in {file}; {_USE_ITS_SETTINGS}")
     with (
         reach_redis(settings) as url,
