@@ -2,13 +2,15 @@
 
 import asyncio
 import sys
+from pathlib import Path
 
 import rattler
 
 
 async def install(folder: str, *packages: str) -> None:
     records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, folder, execute_link_scripts=False, show_progress=False)
+    prefix = Path(folder).resolve()  # It is written into the programs, which run in other folders.
+    await rattler.install(records, prefix, execute_link_scripts=False, show_progress=False)
 
 
 asyncio.run(install(*sys.argv[1:]))
