@@ -56,7 +56,7 @@ class AlertEvent(BaseModel):
     severity_number: int = Field(description="1 upward as fog thickens.")
     below_m: int = Field(description="The limit that was crossed.")
     advice: str | None
-    visibility_m: int = Field(description="The last visibility seen when the event was written.")
+    visibility_m: int = Field(description="As seen when the camera last changed or confirmed the alert.")
     confirmed: bool = Field(description="False when the camera cannot see what the event says.")
     reason: str | None = Field(
         None, description="Why it is unconfirmed, or was cleared other than by clear air."

@@ -31,19 +31,19 @@ class _Doubt(NamedTuple):
 
 _DOUBTS = {  # By how the event's reason starts. The reason itself is never quoted.
     ("offline:", "stale:", "unauthorized:", "unusable:", EXPIRED): _Doubt(
-        "when last seen", "The camera showed fog, with {}, and cannot see now."
+        "when last reported", "The camera showed fog, with {}, and cannot see now."
     ),
     ("camera moved; fog confirmed",): _Doubt(
         "(seen by an operator)", "An operator has confirmed fog. The camera's picture suggests {}."
     ),
     ("camera moved",): _Doubt(
-        "when last seen", "The camera showed fog, with {}, and has since been turned to another view."
+        "when last reported", "The camera showed fog, with {}, and has since been turned to another view."
     ),
     (ONE_PICTURE,): _Doubt(
         "(not yet confirmed)", "One picture shows fog, with {}. No second picture has confirmed it yet."
     ),
     ("the view shows fog only",): _Doubt(
-        "when last seen", "The camera showed fog, with {}. Its view cannot show whether that has lifted."
+        "when last reported", "The camera showed fog, with {}. Its view cannot show whether that has lifted."
     ),
 }
 _OTHER_DOUBT = _Doubt("(not confirmed)", "The camera has shown fog, with {}. That is not confirmed now.")

@@ -73,16 +73,16 @@ def test_only_a_camera_marked_as_simulated_is_a_test():
 @pytest.mark.parametrize(
     ("reason", "headline", "description"),
     [
-        ("offline: it has moved", "when last seen", "about 67 m, and cannot see now."),
-        ("no recent picture", "when last seen", "about 67 m, and cannot see now."),
+        ("offline: it has moved", "when last reported", "about 67 m, and cannot see now."),
+        ("no recent picture", "when last reported", "about 67 m, and cannot see now."),
         (
             "camera moved; fog confirmed by Wei",
             "(seen by an operator)",
             "suggests a visibility of about 67 m.",
         ),
-        ("camera moved", "when last seen", "has since been turned to another view."),
+        ("camera moved", "when last reported", "has since been turned to another view."),
         ("only one picture shows it", "(not yet confirmed)", "No second picture has confirmed it yet."),
-        ("the view shows fog only under 300 m", "when last seen", "cannot show whether that has lifted."),
+        ("the view shows fog only under 300 m", "when last reported", "cannot show whether that has lifted."),
         ("something new", "(not confirmed)", "That is not confirmed now."),
     ],
 )
