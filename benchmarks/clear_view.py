@@ -21,7 +21,7 @@ from fogline_models.frame import Frame
 from fogline_models.grader import Grader
 from fogline_models.inference.fusion import Estimate
 from fogline_models.media.pixels import Pixels
-from fogline_models.reading import FOG_M
+from fogline_models.reading import CEILING_M, CLEAR_M, FOG_M
 from fogline_training.data.timeline import read_timeline
 from fogline_training.evaluation.alert_scores import Watched, alert_scores
 from fogline_training.synthetic.road_view import RoadView
@@ -48,9 +48,8 @@ def _one_camera_m(grader: Grader, pictures: Sequence[Pixels]) -> list[int | None
 def _archive(grader: Grader, listing: Path) -> Iterator[tuple[str, str]]:
     moments = read_timeline(listing).moments
     pictures = [Archived(each.path, each.camera, each.time) for each in moments]
-    results = zip(
-        moments, replay_archive(pictures, grader, {}, AlertPolicy(), DEFAULT_INTERVAL_S), strict=True
-    )
+    replayed = replay_archive(pictures, grader, {}, AlertPolicy(), DEFAULT_INTERVAL_S)
+    results = list(zip(moments, replayed, strict=True))
     watched = [
         Watched(at.time.timestamp(), at.span_m, seen.alert.id if seen.alert else None) for at, seen in results
     ]
@@ -59,6 +58,16 @@ def _archive(grader: Grader, listing: Path) -> Iterator[tuple[str, str]]:
     yield f"{name}: their frames with an alert", f"{scores.event_frames_alerted} of {scores.event_frames}"
     if scores.clear_frames:
         yield f"{name}: clear frames with an alert", f"{scores.clear_frames_alerted} of {scores.clear_frames}"
+        yield f"{name}: false alerts per camera-day", f"{scores.false_alerts / scores.camera_days:.2f}"
+        read = [
+            (at.span_m[0], seen.reading.visibility_m) for at, seen in results if at.span_m and seen.reading
+        ]
+        true_m, read_m = np.array(read, float).T
+        yield (
+            f"{name}: over 2,000 m, read under 1,000 m",
+            f"{(read_m[true_m > CEILING_M] < CLEAR_M).mean():.1%}",
+        )
+        yield f"{name}: under 500 m, read under 500 m", f"{(read_m[true_m < FOG_M] < FOG_M).mean():.0%}"
 
 
 def _clear_stills(grader: Grader, folder: Path) -> Iterator[tuple[str, str]]:

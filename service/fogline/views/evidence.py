@@ -6,7 +6,6 @@ from fogline_models.inference.contrast import loss_features, shipped_model
 from fogline_models.inference.signature import ViewSignature
 from fogline_models.media.pixels import Floats
 
-_NETWORKS_WEIGHT, _CONTRAST_WEIGHT = 1.0, 1.0
 _LEAST_LIKELIHOOD = 0.02
 
 
@@ -14,8 +13,8 @@ def weigh(distribution: Floats, centres_m: Floats, picture: ViewSignature, clear
     """By Bayes' rule, with a bound on how far the clear view can overturn the networks."""
     if (features := loss_features(picture, clear)) is None:
         return distribution
-    likelihood = np.exp(_CONTRAST_WEIGHT * shipped_model().log_likelihoods(features, centres_m))
+    likelihood = np.exp(shipped_model().log_likelihoods(features, centres_m))
     if picture.night:  # Lamps keep their contrast in fog, so keeping it is no sign of clear air.
         likelihood = np.maximum.accumulate(likelihood[::-1])[::-1]
-    posterior: Floats = distribution**_NETWORKS_WEIGHT * (_LEAST_LIKELIHOOD + likelihood)
+    posterior: Floats = distribution * (_LEAST_LIKELIHOOD + likelihood)
     return posterior / float(posterior.sum())
