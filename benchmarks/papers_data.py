@@ -63,4 +63,4 @@ def three_levels(pool: ScenePool, count: int, size: int) -> Iterator[Made]:
     for span_m in itertools.islice(itertools.cycle(LEVEL_SPANS.values()), count):
         number = int(rng.integers(len(pool)))
         shot = random_shot(pool[number], rng, size, round(log_uniform(rng, *span_m)))
-        yield shot.pixels, shot.visibility_m, str(number)
+        yield shot.pixels, min(shot.visibility_m, LEVEL_SPANS["good"][1]), str(number)

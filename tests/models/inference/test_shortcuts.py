@@ -47,7 +47,7 @@ def test_any_doubt_asks_the_other_network(flaw):
 
 
 def test_export_stays_short_of_a_picture_that_the_second_network_overrules():
-    first = opinions(201, clear=[6] + [12] * 200)
+    first = opinions(201, clear=[8] + [12] * 200)
     agreed = with_shortcut(MANIFEST, {"dual_branch": first, "efficientnet": opinions(201)})
     overruled = with_shortcut(
         MANIFEST, {"dual_branch": first, "efficientnet": opinions(201, [-9] + [12] * 200)}
