@@ -51,7 +51,8 @@ class ShotCache:
             stored = np.fromfile(file, self._record, 1, offset=number * self._record.itemsize)
         if not (len(stored) and stored[0]["is_whole"]):
             return None
-        pixels, visibility_m, view_m, farthest, haze, fault, _ = stored.item()
+        pixels, farthest, haze = (stored[name][0] for name in ("pixels", "farthest", "haze"))
+        visibility_m, view_m, fault = (stored[name].item() for name in ("visibility_m", "view_m", "fault"))
         return Shot(pixels, visibility_m, view_m, farthest, haze, (None, *FAULTS)[fault])
 
     def put(self, number: int, shot: Shot) -> Shot:
