@@ -54,7 +54,7 @@ def test_a_card_is_unusable(grader, paper, ink):
 
 
 def test_a_whiteout_is_dense_fog(grader):
-    assert read(grader, RoadView(0).render(0, 15))[0].grade == 1
+    assert read(grader, RoadView(0).render(0, 15))[0].visibility_m < 100
 
 
 def test_a_reading_does_not_depend_on_its_batch(grader):

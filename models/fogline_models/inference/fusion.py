@@ -76,7 +76,8 @@ class Fusion:
 
     def estimates(self, outputs: Mapping[str, Outputs]) -> list[Estimate]:
         distributions = self.distributions(outputs)
-        usability = softmax(np.mean([output["usability"] for output in outputs.values()], axis=0))
+        # Pictures by networks by kinds of picture, of which the first is usable.
+        usability = softmax(np.stack([output["usability"] for output in outputs.values()], axis=1))
         view_m = np.exp(np.mean([output["log_view_m"][:, 0] for output in outputs.values()], axis=0))
         attended = (output["region"] for output in outputs.values() if "region" in output)
         regions = next((each.astype(float).round(3).tolist() for each in attended), [None] * len(view_m))
@@ -121,6 +122,7 @@ class Fusion:
         )
 
     def _fault(self, usability: Floats) -> Fault | None:
-        return (
-            FAULTS[int(usability[1:].argmax())] if 1 - usability[0] > self._manifest.unusable_above else None
-        )
+        """Only if every network says so: a whiteout that one takes for a blank frame is still fog."""
+        if 1 - usability[:, 0].max() <= self._manifest.unusable_above:
+            return None
+        return FAULTS[int(usability[:, 1:].sum(0).argmax())]
