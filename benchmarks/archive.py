@@ -94,7 +94,7 @@ def measure_following(count: int) -> None:
         with archive.database.writing() as connection:
             timelines.append(connection, dict.fromkeys(cameras, begun))
             for number, camera in enumerate(cameras):
-                due_at = from_ms(start_ms + 600_000 * number // count)
+                due_at = from_ms(start_ms + 590_000 * number // count)  # All before the last step.
                 connection.execute(tracks.update().filter_by(camera=camera).values(due_at=due_at))
         for batch in batched(cameras, 200, strict=False):
             with client.pipeline(transaction=False) as pipe:
