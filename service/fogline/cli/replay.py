@@ -26,13 +26,12 @@ def replay(
     from fogline.config.settings import load_settings
     from fogline.views.replay import Archived, replay_archive
     from fogline_models.grader import Grader
-    from fogline_models.inference.devices import usable_cores
     from fogline_training.data.timeline import read_timeline
 
     settings, timeline = load_settings(config, model=model), read_timeline(labels)
     print_faults(timeline.faults)
     pictures = [Archived(each.path, each.camera, each.time) for each in timeline.moments]
-    grader, cameras = Grader(settings.model, settings.device, usable_cores()), CameraFiles(settings).cameras
+    grader, cameras = Grader(settings.model, settings.device), CameraFiles(settings).cameras
     report = ReplayPrinter(as_json)
     results = replay_archive(pictures, grader, cameras, settings.alerts, settings.interval_s)
     for moment, result in zip(timeline.moments, results, strict=True):
