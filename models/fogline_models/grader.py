@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
-from itertools import batched, repeat
+from itertools import batched
 from pathlib import Path
 from typing import Self
 
@@ -91,11 +91,10 @@ class Grader:
         With a `spare` thread the networks run side by side: the same answer sooner, for more work.
         """
         find = self._corrections.find if self._corrections else lambda *_: None
+        unknown = [None] * len(pictures)
         jobs = (
             _Job(pixels, find(pixels, camera), dict(before.opinions) if before else {})
-            for pixels, camera, before in zip(
-                pictures, cameras or repeat(None), earlier or repeat(None), strict=False
-            )
+            for pixels, camera, before in zip(pictures, cameras or unknown, earlier or unknown, strict=True)
         )
         batches = batched(jobs, self.max_batch, strict=False)
         return [estimate for batch in batches for estimate in self._assess_batch(batch, spare)]

@@ -57,6 +57,12 @@ def test_a_whiteout_is_dense_fog(grader):
     assert read(grader, RoadView(0).render(0, 15))[0].visibility_m < 100
 
 
+def test_too_few_camera_names_are_an_error_and_drop_no_picture(grader):
+    pixels = grader.prepare(Frame.from_rgb(RoadView(0).render(0, 300)))
+    with pytest.raises(ValueError, match="shorter"):
+        grader.grade([pixels, pixels], ["k1"])
+
+
 def test_a_reading_does_not_depend_on_its_batch(grader):
     view = RoadView(2)
     pictures = [view.render(0, 60 * 1.5**step) for step in range(grader.max_batch + 1)]

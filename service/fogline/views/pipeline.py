@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from fogline.alerts.reports import Graded, Sample
-from fogline.cameras.camera import Box, CameraOptions
+from fogline.cameras.camera import CameraOptions
 from fogline.views.tracker import CameraTracker
 from fogline_models.frame import Frame
 from fogline_models.media.pixels import Pixels
@@ -12,8 +12,6 @@ from fogline_models.media.regions import crop_and_mask
 
 if TYPE_CHECKING:  # Capture processes import this module, and must not load ONNX Runtime.
     from fogline_models.grader import Grader
-
-WHOLE: Box = (0, 0, 1, 1)
 
 
 def prepare(frame: Frame, camera: CameraOptions, size: int) -> Pixels:
